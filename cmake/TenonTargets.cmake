@@ -1,5 +1,5 @@
-# Defines tenon::tenon, tenon::data, tenon::keras and, where the CUDA language is enabled, tenon::cuda, for the
-# headers in ${tenon_include_dir}.
+# Defines tenon::tenon, tenon::data, tenon::keras, tenon::mpi, tenon::precompiled and, where the CUDA language is
+# enabled, tenon::cuda, for the headers in ${tenon_include_dir}.
 # The source tree and the installed package both include this file, so dependencies
 # and instruction sets are always those of the machine that builds the program.
 
@@ -111,4 +111,8 @@ endif()
 
 if(NOT TARGET tenon::mpi)
   include(${CMAKE_CURRENT_LIST_DIR}/TenonMpi.cmake)
+endif()
+
+if(NOT TARGET tenon::precompiled)
+  include(${CMAKE_CURRENT_LIST_DIR}/TenonPrecompiled.cmake)
 endif()

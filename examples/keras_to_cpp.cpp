@@ -7,8 +7,8 @@
 
 #include "keras_to_cpp/program_source.hpp"
 #include "support/flags.hpp"
-#include "tenon/store/keras/addresses.hpp"
-#include "tenon/store/keras/import_model.hpp"
+#include "tenon/interop/keras/addresses.hpp"
+#include "tenon/interop/keras/import_model.hpp"
 
 using namespace tenon::detail;
 

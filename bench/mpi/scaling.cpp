@@ -37,7 +37,7 @@ void time_rounds(const Model& /*model*/, auto trainer, Index batch, int steps, i
   }
   std::ranges::sort(times);
   if (mpi::rank() == 0)
-    std::cout << times[times.size() / 2] << ' ' << Model::census.trainable * sizeof(float) << '\n';
+    std::cout << times[times.size() / 2] << ' ' << Model::counts.trainable * sizeof(float) << '\n';
 }
 
 void time_workload(std::string_view name, auto processes) {

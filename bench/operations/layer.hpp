@@ -7,8 +7,8 @@
 
 #include "operation.hpp"
 #include "tenon/cpu.hpp"
+#include "tenon/model/layer_probe.hpp"
 #include "tenon/tenon.hpp"
-#include "tenon/train/layer_probe.hpp"
 
 namespace bench {
 
@@ -55,9 +55,9 @@ class Machine {
 
 /// Times the passes of training. Backward gives the gradients of the input and of every weight.
 inline void time_layer(Stopwatch watch, const tenon::detail::BoundLayer<tenon::Cpu>& layer) {
-  const tenon::detail::Census& census = layer.counted;
+  const tenon::detail::LayerCounts& counts = layer.counted;
   const tenon::detail::WeightStore<tenon::Cpu> weights{
-      {}, layer.inventory, static_cast<std::size_t>(census.trainable + census.fixed) * sizeof(float), {}};
+      {}, layer.inventory, static_cast<std::size_t>(counts.trainable + counts.fixed) * sizeof(float), {}};
   const tenon::Index output_size = layer.output.rows * layer.output.cols;
   const tenon::Index inputs = layer.capacity * layer.input_size;
   const tenon::Index outputs = layer.capacity * output_size;
@@ -69,12 +69,12 @@ inline void time_layer(Stopwatch watch, const tenon::detail::BoundLayer<tenon::C
   tenon::detail::BoundLayer<tenon::Cpu>::Call call{
       .engine = machine.engine,
       .bindings = {weights.data(), weights.inventory.weights.data(), &machine.state, &machine.batch},
-      .sink = {machine.zeros<float>(census.trainable)},
+      .sink = {machine.zeros<float>(counts.trainable)},
       .saved = memory(layer.training.saved),
       .scratch = memory(layer.training.scratch),
       .count = 0,
       .output_stride = layer.output.cols,
-      .x = census.vocabulary > 0 ? machine.numbers<float>(inputs, census.vocabulary) : machine.values(inputs),
+      .x = counts.vocabulary > 0 ? machine.numbers<float>(inputs, counts.vocabulary) : machine.values(inputs),
       .y = machine.zeros<float>(outputs),
       .dy = machine.values(outputs),
       .dx = machine.zeros<float>(inputs)};

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "keras_to_cpp/source_text.hpp"
-#include "tenon/store/keras/part.hpp"
+#include "tenon/interop/keras/part.hpp"
 
 // One layer as a C++ expression. Options and tunables that have their default values are left out.
 

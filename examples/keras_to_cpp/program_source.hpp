@@ -30,8 +30,8 @@ inline std::string header_source(const Blueprint& network, const std::string& ve
   bool truncates = false;
   for_each_part(network.parts, [&](const Part& part) { truncates |= part.is({"Truncate"}); });
   return text(banner(network, version), "#pragma once\n\n",
-              truncates ? "#include <tenon/store/keras/truncate.hpp>\n" : "",
-              "#include <tenon/tenon.hpp>\n\n", network_source(network));
+              truncates ? "#include <tenon/layers/truncate.hpp>\n" : "", "#include <tenon/tenon.hpp>\n\n",
+              network_source(network));
 }
 
 /// A C++ string literal, with every unusual byte in octal.

@@ -8,10 +8,10 @@
 
 #include "support/flags.hpp"
 #include "support/ranks.hpp"
+#include "tenon/callbacks/model_checkpoint.hpp"
+#include "tenon/callbacks/profile.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/core/random.hpp"
-#include "tenon/train/callbacks/model_checkpoint.hpp"
-#include "tenon/train/callbacks/profile.hpp"
 
 /// The flags that all the training examples share.
 struct Run {

@@ -2,6 +2,9 @@
 
 // Readers, writers, pipelines, and all that a run saves. Link `tenon::data`.
 
+#include "tenon/callbacks/csv_logger.hpp"
+#include "tenon/callbacks/model_checkpoint.hpp"
+#include "tenon/callbacks/tensorboard.hpp"
 #include "tenon/data/augment.hpp"
 #include "tenon/data/file_format.hpp"
 #include "tenon/data/image/image_folder.hpp"
@@ -28,6 +31,3 @@
 #include "tenon/data/table/table_writer.hpp"
 #include "tenon/store/pictures.hpp"
 #include "tenon/store/weights.hpp"
-#include "tenon/train/callbacks/csv_logger.hpp"
-#include "tenon/train/callbacks/model_checkpoint.hpp"
-#include "tenon/train/callbacks/tensorboard.hpp"

@@ -12,10 +12,10 @@
 #include <vector>
 
 #include "tenon/compose/sequential.hpp"
+#include "tenon/losses/losses.hpp"
+#include "tenon/model/layer_probe.hpp"
 #include "tenon/reference.hpp"
-#include "tenon/train/layer_probe.hpp"
-#include "tenon/train/losses.hpp"
-#include "tenon/train/scoring.hpp"
+#include "tenon/train/step/scoring.hpp"
 
 // Checks a layer's or a loss's gradients against finite differences, in double, on random data.
 

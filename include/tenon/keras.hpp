@@ -2,5 +2,5 @@
 
 // Keras's files, both ways: load_keras and save_keras. Link `tenon::keras`.
 
-#include "tenon/store/keras/load.hpp"
-#include "tenon/store/keras/save.hpp"
+#include "tenon/interop/keras/load.hpp"
+#include "tenon/interop/keras/save.hpp"

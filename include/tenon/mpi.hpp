@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "tenon/mpi/peers.hpp"
+#include "tenon/mpi/process_group.hpp"
 #include "tenon/train/options.hpp"
 
 #if defined(__CUDACC__)

@@ -107,20 +107,20 @@ TEST_CASE("more memory than the machine has is refused before it is touched") {
 
 TEST_CASE("a short job runs whichever way proved faster, and a long one is never tried alone") {
   using namespace std::chrono_literals;
-  using detail::Trial;
-  const auto calls_alone = [](Trial::Clock::duration together, Trial::Clock::duration alone) {
-    Trial trial;
-    Trial::Clock::time_point now;
+  using detail::ThreadTuner;
+  const auto calls_alone = [](ThreadTuner::Clock::duration together, ThreadTuner::Clock::duration alone) {
+    ThreadTuner trial;
+    ThreadTuner::Clock::time_point now;
     int count = 0;
     const auto job = [&](bool is_alone) {
       now += is_alone ? alone : together;
       count += int{is_alone};
     };
-    for (int call = 0; call < 2 * Trial::period; ++call) trial.run(7, job, [&] { return now; });
+    for (int call = 0; call < 2 * ThreadTuner::period; ++call) trial.run(7, job, [&] { return now; });
     return count;
   };
-  CHECK_EQ(calls_alone(30us, 40us), 2 * Trial::calls_each_way);
-  CHECK_EQ(calls_alone(40us, 30us), 2 * (Trial::period - Trial::calls_each_way));
+  CHECK_EQ(calls_alone(30us, 40us), 2 * ThreadTuner::calls_each_way);
+  CHECK_EQ(calls_alone(40us, 30us), 2 * (ThreadTuner::period - ThreadTuner::calls_each_way));
   CHECK_EQ(calls_alone(900us, 30us), 0);
 }
 

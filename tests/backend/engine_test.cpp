@@ -7,7 +7,7 @@
 #include "support/backend.hpp"
 #include "support/tensors.hpp"
 #include "tenon/backend/kernels.hpp"
-#include "tenon/plan/pass.hpp"
+#include "tenon/graph/pass.hpp"
 #include "tenon/reference.hpp"
 
 // The primitives whose sizes are run-time values, against Reference in double.

@@ -14,7 +14,7 @@ constexpr Residual half_step{Sequential{squashed<3>, Dense<5>{}}, 0.5F};
 
 template <class L>
 constexpr Index parameters_in(const L& /*layer*/) {
-  return detail::census<L, Shape<2, 5>>.parameters;
+  return detail::counts_of<L, Shape<2, 5>>.parameters;
 }
 
 }  // namespace

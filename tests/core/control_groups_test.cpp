@@ -1,4 +1,4 @@
-#include "tenon/core/control_groups.hpp"
+#include "tenon/core/system/control_groups.hpp"
 
 #include <doctest/doctest.h>
 

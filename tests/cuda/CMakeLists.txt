@@ -5,7 +5,7 @@ endif()
 
 # The suite that all backends share, as one source for each folder, so that the headers are read only once.
 set(suite "")
-foreach(folder backend compose layers support train)
+foreach(folder backend callbacks compose layers losses optimizers predict support train)
   file(GLOB sources CONFIGURE_DEPENDS ../${folder}/*.cpp)
   set(includes "")
   foreach(source IN LISTS sources)

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "tenon/core/error.hpp"
-#include "tenon/core/platform.hpp"
+#include "tenon/core/system/platform.hpp"
 
 namespace files_test {
 

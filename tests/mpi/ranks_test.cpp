@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "mpi/support.hpp"
-#include "tenon/train/callbacks/model_checkpoint.hpp"
+#include "tenon/callbacks/model_checkpoint.hpp"
 
 namespace tenon::test {
 namespace {

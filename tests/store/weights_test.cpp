@@ -11,8 +11,8 @@
 #include "data/files.hpp"
 #include "tenon/data/io/npy.hpp"
 #include "tenon/layers/dense.hpp"
+#include "tenon/model/model.hpp"
 #include "tenon/reference.hpp"
-#include "tenon/train/model.hpp"
 
 using namespace tenon;
 using namespace files_test;

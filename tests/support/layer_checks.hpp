@@ -4,8 +4,8 @@
 
 #include "support/backend.hpp"
 #include "support/tensors.hpp"
+#include "tenon/model/layer_probe.hpp"
 #include "tenon/reference.hpp"
-#include "tenon/train/layer_probe.hpp"
 
 namespace tenon::test {
 

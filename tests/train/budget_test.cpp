@@ -1,4 +1,4 @@
-#include "tenon/train/budget.hpp"
+#include "tenon/train/step/budget.hpp"
 
 #include "networks/inception_resnet_v2.hpp"
 #include "support/backend.hpp"

@@ -4,7 +4,7 @@
 
 #include <sstream>
 
-#include "tenon/core/machine.hpp"
+#include "tenon/core/system/machine.hpp"
 
 namespace tenon::test {
 namespace {

@@ -6,8 +6,8 @@
 #include <new>
 
 #include "tenon/backend/concept.hpp"
-#include "tenon/core/machine.hpp"
-#include "tenon/core/platform.hpp"
+#include "tenon/core/system/machine.hpp"
+#include "tenon/core/system/platform.hpp"
 
 // What the backends that compute in the host's own memory have in common.
 

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "tenon/backend/kernels.hpp"
+#include "tenon/graph/chain.hpp"
 #include "tenon/layers/reshape.hpp"
-#include "tenon/plan/chain.hpp"
 
 namespace tenon::detail {
 
@@ -93,11 +93,11 @@ struct Branches {
 
  private:
   static void visit(const List& layers, auto pass, const auto& visitor) {
-    Census before;
+    LayerCounts before;
     const auto visit_one = [&]<std::size_t N, class L>(std::integral_constant<std::size_t, N> n,
                                                        const L& layer) {
       constexpr Needs own = each[N];
-      constexpr Census holds = census<L, In>;
+      constexpr LayerCounts holds = counts_of<L, In>;
       visitor(
           n, layer,
           pass.template child<M>(before, pass.saved.take(own.saved), {pass.scratch.begin(), own.scratch}));

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "tenon/core/layer.hpp"
+#include "tenon/graph/layer.hpp"
 
 namespace tenon {
 

@@ -3,8 +3,8 @@
 #include <string_view>
 #include <type_traits>
 
-#include "tenon/core/layer.hpp"
-#include "tenon/plan/chain.hpp"
+#include "tenon/graph/chain.hpp"
+#include "tenon/graph/layer.hpp"
 
 namespace tenon {
 
@@ -90,7 +90,7 @@ struct Repeat {
     [[nodiscard]] Edge spare(int i) const { return {pass_.scratch.begin() + i % 2 * size(), count_}; }
 
     [[nodiscard]] auto pass_of(int i) const {
-      constexpr detail::Census one = detail::census<Block, In>;
+      constexpr detail::LayerCounts one = detail::counts_of<Block, In>;
       auto scratch = pass_.scratch;
       static_cast<void>(scratch.take(2 * size()));
       const auto own = keeps ? Memory{pass_.saved.begin() + i * saved, saved} : scratch.take(saved);

@@ -125,7 +125,7 @@ struct Residual {
           side_output{(Sizes::side.output ? pass.saved : pass.scratch).tensor(Out{}, projects ? count : 0)},
           addend{pass.scratch.tensor(In{}, projects && M::input_gradient ? count : 0)},
           main{pass.template child<M>({}, pass.saved.take(Sizes::main.saved), pass.scratch)},
-          side{pass.template child<M>(detail::census<Body, In>, pass.saved, pass.scratch)} {}
+          side{pass.template child<M>(detail::counts_of<Body, In>, pass.saved, pass.scratch)} {}
 
     Tensor<typename P::Scalar, Out> spare;
     Tensor<typename P::Scalar, Out> main_output;

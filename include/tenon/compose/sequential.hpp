@@ -4,9 +4,9 @@
 #include <string_view>
 #include <utility>
 
-#include "tenon/core/layer.hpp"
-#include "tenon/plan/chain.hpp"
-#include "tenon/plan/fusion.hpp"
+#include "tenon/graph/chain.hpp"
+#include "tenon/graph/fusion.hpp"
+#include "tenon/graph/layer.hpp"
 
 namespace tenon {
 

@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include "tenon/core/layer.hpp"
 #include "tenon/core/view.hpp"
+#include "tenon/graph/layer.hpp"
 
 namespace tenon {
 

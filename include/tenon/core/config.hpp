@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "tenon/core/processor_check.hpp"
+#include "tenon/core/system/processor_check.hpp"
 
 /// Marks a function that kernels call, so that one definition serves the CPU and the GPU.
 #if defined(__CUDACC__)
@@ -30,6 +30,15 @@
 #define TENON_COLD __attribute__((optimize("Os"), noinline))
 #else
 #define TENON_COLD
+#endif
+
+/// Code that is the same for every network is declared in NAME.hpp and defined in NAME.ipp, which that header
+/// ends by including. With TENON_PRECOMPILED it does not, and the sources in tenon/precompiled do instead.
+/// This marks those definitions. Whatever only they use stays plain inline code.
+#if defined(TENON_PRECOMPILED)
+#define TENON_COMPILED
+#else
+#define TENON_COMPILED inline
 #endif
 
 namespace tenon {

@@ -83,7 +83,7 @@ enum class Order : std::uint8_t {
 };
 
 /// What `fit` must know of a pass, to shuffle it and to resume within it.
-struct PassLayout {
+struct DataLayout {
   Order order = Order::fixed;
   /// The size before any batching, or 0 if it is not known.
   std::uint64_t samples = 0;
@@ -95,7 +95,7 @@ struct PassLayout {
   bool rereadable = false;
 
   /// After a step that picks elements by their place, which a shuffle beneath it would change.
-  [[nodiscard]] PassLayout picked() const {
+  [[nodiscard]] DataLayout picked() const {
     return {order == Order::random_access ? Order::relied_on : order, samples, batch, batch};
   }
 };
@@ -112,9 +112,9 @@ template <class View>
 inline constexpr bool ignores_places = false;
 
 template <class Data>
-PassLayout layout_of(Data&& data) {
+DataLayout layout_of(Data&& data) {
   if constexpr (requires {
-                  { data.layout() } -> std::same_as<PassLayout>;
+                  { data.layout() } -> std::same_as<DataLayout>;
                 }) {
     return data.layout();
   } else if constexpr (Indexable<std::remove_reference_t<Data>>) {
@@ -128,7 +128,7 @@ PassLayout layout_of(Data&& data) {
 else if constexpr (requires { std::begin(std::declval<decltype(data.base())&>()); }) {
   // Only a pipeline can be shuffled from beneath a view.
   using Base = std::remove_reference_t<decltype(data.base())>;
-  PassLayout beneath = detail::layout_of(data.base());
+  DataLayout beneath = detail::layout_of(data.base());
   beneath.counted_batch = beneath.batch;
   return ignores_places<std::remove_cvref_t<Data>> && !Indexable<Base> ? beneath : beneath.picked();
 }

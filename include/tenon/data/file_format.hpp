@@ -6,9 +6,9 @@
 #include <string>
 #include <string_view>
 
+#include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/image/signature.hpp"
-#include "tenon/data/io/context.hpp"
 #include "tenon/data/io/folder.hpp"
 #include "tenon/data/io/npy_header.hpp"
 #include "tenon/data/io/tfrecord.hpp"

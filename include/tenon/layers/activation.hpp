@@ -3,8 +3,8 @@
 #include <string_view>
 
 #include "tenon/backend/kernels.hpp"
-#include "tenon/core/layer.hpp"
-#include "tenon/plan/chain.hpp"
+#include "tenon/graph/chain.hpp"
+#include "tenon/graph/layer.hpp"
 
 namespace tenon {
 

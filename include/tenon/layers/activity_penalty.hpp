@@ -4,8 +4,8 @@
 
 #include "tenon/backend/kernels.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/core/layer.hpp"
 #include "tenon/core/step_state.hpp"
+#include "tenon/graph/layer.hpp"
 
 namespace tenon {
 namespace detail {

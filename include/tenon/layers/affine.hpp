@@ -5,7 +5,7 @@
 
 #include "tenon/backend/kernels.hpp"
 #include "tenon/core/options.hpp"
-#include "tenon/core/parameter.hpp"
+#include "tenon/graph/parameter.hpp"
 
 // What Dense and the convolutions share: a kernel as parameter 0, an optional bias as parameter 1, and room
 // for an activation in the epilogue.

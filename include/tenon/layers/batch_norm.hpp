@@ -6,10 +6,10 @@
 #include <type_traits>
 
 #include "tenon/core/options.hpp"
+#include "tenon/graph/pass.hpp"
 #include "tenon/layers/activation.hpp"
 #include "tenon/layers/batch_norm_kernels.hpp"
 #include "tenon/layers/pixel_runs.hpp"
-#include "tenon/plan/pass.hpp"
 
 namespace tenon {
 
@@ -239,7 +239,7 @@ struct Normalized {
  private:
   template <class In, class P>
   static auto split_off(P& pass) {
-    constexpr Census before = census<L, In>;
+    constexpr LayerCounts before = counts_of<L, In>;
     constexpr Index saved = needs_of<Norm, typename P::Mode, OutputOf<L, In>>.saved;
     return pass.template child<typename P::template WithInputGradient<true>>(before, pass.saved.take(saved),
                                                                              {});

@@ -3,7 +3,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "tenon/core/layer.hpp"
+#include "tenon/graph/layer.hpp"
 #include "tenon/layers/affine.hpp"
 
 namespace tenon {

@@ -3,9 +3,9 @@
 #include <array>
 #include <string_view>
 
+#include "tenon/graph/pass.hpp"
 #include "tenon/layers/convolution.hpp"
 #include "tenon/layers/depthwise_kernels.hpp"
-#include "tenon/plan/pass.hpp"
 
 namespace tenon {
 

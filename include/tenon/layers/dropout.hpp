@@ -4,8 +4,8 @@
 
 #include "tenon/backend/kernels.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/core/layer.hpp"
-#include "tenon/plan/pass.hpp"
+#include "tenon/graph/layer.hpp"
+#include "tenon/graph/pass.hpp"
 
 namespace tenon {
 namespace detail {

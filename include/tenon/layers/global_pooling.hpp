@@ -4,9 +4,9 @@
 #include <tuple>
 #include <type_traits>
 
+#include "tenon/graph/pass.hpp"
 #include "tenon/layers/pixel_runs.hpp"
 #include "tenon/layers/pooling.hpp"
-#include "tenon/plan/pass.hpp"
 
 namespace tenon {
 namespace detail {

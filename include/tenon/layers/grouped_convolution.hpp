@@ -3,8 +3,8 @@
 #include <array>
 #include <string_view>
 
+#include "tenon/graph/pass.hpp"
 #include "tenon/layers/convolution.hpp"
-#include "tenon/plan/pass.hpp"
 
 namespace tenon {
 namespace because {

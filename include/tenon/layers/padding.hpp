@@ -6,7 +6,7 @@
 
 #include "tenon/backend/kernels.hpp"
 #include "tenon/core/geometry.hpp"
-#include "tenon/core/layer.hpp"
+#include "tenon/graph/layer.hpp"
 
 namespace tenon {
 namespace detail {

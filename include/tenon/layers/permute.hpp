@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "tenon/backend/kernels.hpp"
-#include "tenon/core/layer.hpp"
+#include "tenon/graph/layer.hpp"
 
 namespace tenon {
 namespace detail {

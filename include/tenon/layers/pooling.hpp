@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "tenon/core/layer.hpp"
+#include "tenon/graph/layer.hpp"
 #include "tenon/layers/activation.hpp"
 #include "tenon/layers/pooling_kernels.hpp"
 #include "tenon/layers/window.hpp"

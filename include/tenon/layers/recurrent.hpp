@@ -5,11 +5,11 @@
 #include <string_view>
 #include <type_traits>
 
-#include "tenon/core/layer.hpp"
+#include "tenon/graph/layer.hpp"
+#include "tenon/graph/pass.hpp"
 #include "tenon/layers/affine.hpp"
 #include "tenon/layers/recurrent_cells.hpp"
 #include "tenon/layers/reset_before.hpp"
-#include "tenon/plan/pass.hpp"
 
 namespace tenon {
 

@@ -4,7 +4,7 @@
 #include <type_traits>
 
 #include "tenon/backend/kernels.hpp"
-#include "tenon/core/layer.hpp"
+#include "tenon/graph/layer.hpp"
 
 namespace tenon {
 namespace detail {

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "tenon/backend/kernels.hpp"
-#include "tenon/core/layer.hpp"
+#include "tenon/graph/layer.hpp"
 #include "tenon/layers/pixel_runs.hpp"
 
 namespace tenon {

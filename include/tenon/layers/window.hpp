@@ -4,10 +4,10 @@
 #include <array>
 #include <type_traits>
 
-#include "tenon/core/diagnostics.hpp"
 #include "tenon/core/geometry.hpp"
 #include "tenon/core/options.hpp"
 #include "tenon/core/shape.hpp"
+#include "tenon/graph/diagnostics.hpp"
 
 // The options of layers that slide a window, and the geometry that follows from them.
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "tenon/plan/inventory.hpp"
+#include "tenon/model/inventory.hpp"
 
 namespace tenon::detail {
 

@@ -5,7 +5,7 @@
 
 #include "tenon/backend/kernels.hpp"
 #include "tenon/core/step_state.hpp"
-#include "tenon/plan/inventory.hpp"
+#include "tenon/model/inventory.hpp"
 
 namespace tenon::detail {
 

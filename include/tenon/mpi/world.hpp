@@ -17,11 +17,11 @@
 #include <thread>
 #include <vector>
 
+#include "tenon/callbacks/signals.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/mpi/ballot.hpp"
 #include "tenon/mpi/queued_sums.hpp"
 #include "tenon/mpi/watchdog.hpp"
-#include "tenon/train/callbacks/signals.hpp"
 
 // MPI's own failures end the job, which is its default, so no call's status is checked here.
 

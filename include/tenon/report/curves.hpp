@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "tenon/core/logs.hpp"
 #include "tenon/report/svg.hpp"
-#include "tenon/train/logs.hpp"
 
 namespace tenon {
 namespace detail {

@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "tenon/plan/inventory.hpp"
+#include "tenon/core/text_table.hpp"
+#include "tenon/model/inventory.hpp"
 #include "tenon/report/svg.hpp"
-#include "tenon/report/text_table.hpp"
 
 namespace tenon {
 namespace detail {
@@ -55,7 +55,7 @@ class Diagram {
   }
 
   [[nodiscard]] TENON_COLD Figure layer(const Outline& part, bool fed) const {
-    const Index weights = inventory_.layers[part.first_layer].census.parameters;
+    const Index weights = inventory_.layers[part.first_layer].counts.parameters;
     if (weights == 0) return node(part.name, shape_text(part.output), fed ? "plain" : "input", fed);
     return node(part.name, text(shape_text(part.output), ", ", count_text(weights), " weights"), "weighted",
                 fed);

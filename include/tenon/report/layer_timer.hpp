@@ -11,9 +11,9 @@
 #include <utility>
 #include <vector>
 
-#include "tenon/report/text_table.hpp"
+#include "tenon/core/text_table.hpp"
+#include "tenon/model/layer_names.hpp"
 #include "tenon/train/device_run.hpp"
-#include "tenon/train/layer_names.hpp"
 
 namespace tenon::detail {
 

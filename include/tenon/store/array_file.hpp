@@ -13,12 +13,12 @@
 #include <string>
 #include <utility>
 
+#include "tenon/core/context.hpp"
+#include "tenon/core/saved_array.hpp"
 #include "tenon/data/io/atomic_file.hpp"
-#include "tenon/data/io/context.hpp"
 #include "tenon/data/io/npy_header.hpp"
 #include "tenon/data/io/npz_writer.hpp"
 #include "tenon/data/io/stored_array.hpp"
-#include "tenon/train/saved_array.hpp"
 
 // Arrays that pass to and from an NPZ file a chunk at a time.
 

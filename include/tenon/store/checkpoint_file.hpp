@@ -9,12 +9,12 @@
 #include <string>
 #include <string_view>
 
-#include "tenon/data/io/context.hpp"
+#include "tenon/core/checkpoint.hpp"
+#include "tenon/core/context.hpp"
 #include "tenon/data/io/npy_header.hpp"
 #include "tenon/data/io/zip.hpp"
 #include "tenon/store/array_file.hpp"
 #include "tenon/store/weights.hpp"
-#include "tenon/train/checkpoint.hpp"
 
 // A checkpoint file is a weights file with more arrays, whose names start with "checkpoint/".
 

@@ -12,8 +12,8 @@
 #include <system_error>
 #include <utility>
 
-#include "tenon/core/machine.hpp"
-#include "tenon/core/platform.hpp"
+#include "tenon/core/system/machine.hpp"
+#include "tenon/core/system/platform.hpp"
 #include "tenon/store/checkpoint_file.hpp"
 #include "tenon/store/log_file.hpp"
 

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tenon/core/platform.hpp"
+#include "tenon/core/system/platform.hpp"
 #include "tenon/data/io/tfrecord_frame.hpp"
 #include "tenon/store/log_file.hpp"
 

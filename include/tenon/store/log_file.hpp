@@ -8,7 +8,7 @@
 #include <system_error>
 
 #include "tenon/core/config.hpp"
-#include "tenon/core/platform.hpp"
+#include "tenon/core/system/platform.hpp"
 #include "tenon/data/io/file.hpp"
 
 namespace tenon::detail {

@@ -11,10 +11,10 @@
 #include <utility>
 #include <vector>
 
+#include "tenon/core/saved_array.hpp"
 #include "tenon/data/image/write.hpp"
-#include "tenon/plan/inventory.hpp"
+#include "tenon/model/inventory.hpp"
 #include "tenon/store/event_file.hpp"
-#include "tenon/train/saved_array.hpp"
 
 // What TensorBoard shows, in the messages of TensorFlow's summary.proto and graph.proto.
 

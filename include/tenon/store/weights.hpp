@@ -8,13 +8,13 @@
 #include <utility>
 #include <vector>
 
+#include "tenon/core/checkpoint.hpp"
 #include "tenon/core/config.hpp"
+#include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/core/weights.hpp"
-#include "tenon/data/io/context.hpp"
 #include "tenon/data/io/npz.hpp"
 #include "tenon/store/array_file.hpp"
-#include "tenon/train/checkpoint.hpp"
 
 // A weights file is an NPZ with one array for each tensor, and the version of this layout.
 

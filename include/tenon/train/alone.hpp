@@ -9,7 +9,7 @@
 
 namespace tenon::detail {
 
-/// The places where a Trainer would deal with its peers, if it had any. See mpi/peers.hpp.
+/// The places where a Trainer would deal with its peers, if it had any. See mpi/process_group.hpp.
 struct Alone {
   Alone(OneProcess /*options*/, const auto& /*store*/, const auto& /*engine*/, std::byte* /*arena*/) {}
 

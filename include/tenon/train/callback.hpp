@@ -8,7 +8,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "tenon/train/checkpoint.hpp"
+#include "tenon/core/checkpoint.hpp"
 
 namespace tenon {
 

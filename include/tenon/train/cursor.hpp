@@ -175,7 +175,7 @@ class Supply {
 
   /// That of its pipeline.
   std::string recipe;
-  PassLayout layout;
+  DataLayout layout;
   /// Set by `fit`, where the layout's order has random access.
   std::optional<Random> shuffle;
   /// While it is set, the time that elements take to arrive is added to it.

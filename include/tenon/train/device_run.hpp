@@ -9,7 +9,7 @@
 
 #include "tenon/backend/observer.hpp"
 #include "tenon/core/step_state.hpp"
-#include "tenon/plan/inventory.hpp"
+#include "tenon/model/inventory.hpp"
 
 namespace tenon::detail {
 

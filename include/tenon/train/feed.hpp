@@ -8,9 +8,9 @@
 #include <type_traits>
 
 #include "tenon/core/dataset.hpp"
-#include "tenon/train/inference.hpp"
+#include "tenon/model/inference.hpp"
+#include "tenon/model/staging.hpp"
 #include "tenon/train/sample_weights.hpp"
-#include "tenon/train/staging.hpp"
 #include "tenon/train/stepper.hpp"
 
 namespace tenon {

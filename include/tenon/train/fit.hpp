@@ -14,7 +14,7 @@
 #include <utility>
 #include <vector>
 
-#include "tenon/core/machine.hpp"
+#include "tenon/core/system/machine.hpp"
 #include "tenon/train/training_run.hpp"
 
 namespace tenon {

@@ -7,7 +7,7 @@
 #include "tenon/core/error.hpp"
 #include "tenon/core/math.hpp"
 #include "tenon/core/options.hpp"
-#include "tenon/train/optimizers.hpp"
+#include "tenon/optimizers/optimizers.hpp"
 
 // Options of a Trainer. They follow the loss, in any order, mixed with the metrics.
 

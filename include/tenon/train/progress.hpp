@@ -10,8 +10,8 @@
 
 #include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/core/platform.hpp"
-#include "tenon/train/logs.hpp"
+#include "tenon/core/logs.hpp"
+#include "tenon/core/system/platform.hpp"
 
 namespace tenon::detail {
 

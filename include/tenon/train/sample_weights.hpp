@@ -3,7 +3,7 @@
 #include <cmath>
 #include <iterator>
 
-#include "tenon/train/host_array.hpp"
+#include "tenon/model/host_array.hpp"
 
 namespace tenon::detail {
 

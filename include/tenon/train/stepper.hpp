@@ -5,12 +5,12 @@
 #include <cstdint>
 #include <memory>
 
+#include "tenon/core/logs.hpp"
+#include "tenon/model/weight_store.hpp"
 #include "tenon/train/alone.hpp"
-#include "tenon/train/logs.hpp"
-#include "tenon/train/objective.hpp"
-#include "tenon/train/step_control.hpp"
+#include "tenon/train/step/objective.hpp"
+#include "tenon/train/step/step_control.hpp"
 #include "tenon/train/training_plan.hpp"
-#include "tenon/train/weight_store.hpp"
 
 namespace tenon::detail {
 
@@ -131,7 +131,7 @@ class Stepper {
         (((piece.count * B::inbox_slots + slot) * 4 + purpose) * 2 + piece.first) * 2 + piece.last;
     std::byte* const batch = arena_.data() + slot * Plan::slot_bytes;
     show_inputs<T>(engine_, {input(batch, 0, piece.count).data, piece.count, Plan::In::size},
-                   Plan::Model::census.vocabulary > 0);
+                   Plan::Model::counts.vocabulary > 0);
     const auto job = [&] { calls(batch); };
     // An observer waits for the device between layers, which no recording can do. It sees only training.
     Observer* const observer = engine_.observer;

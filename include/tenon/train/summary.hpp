@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "tenon/core/machine.hpp"
-#include "tenon/report/text_table.hpp"
-#include "tenon/train/arena.hpp"
+#include "tenon/core/system/machine.hpp"
+#include "tenon/core/text_table.hpp"
+#include "tenon/model/arena.hpp"
 
 namespace tenon::detail {
 
@@ -14,8 +14,8 @@ TENON_COLD inline std::string layer_table(const Inventory& inventory, LayerCosts
   std::vector<TextRow> rows{
       {"Layer", "Output shape", "Parameters", "With their state", text("Output x ", costs.batch)}};
   for (const LayerEntry& layer : inventory.layers) {
-    const bool weighted = layer.census.parameters > 0;
-    rows.push_back({layer.name, layer.output_shape, weighted ? count_text(layer.census.parameters) : "",
+    const bool weighted = layer.counts.parameters > 0;
+    rows.push_back({layer.name, layer.output_shape, weighted ? count_text(layer.counts.parameters) : "",
                     weighted ? bytes_text(costs.weights(layer)) : "", bytes_text(costs.output(layer))});
   }
   return table_text(rows, 2);

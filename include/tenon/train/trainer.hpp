@@ -7,9 +7,9 @@
 #include <type_traits>
 
 #include "tenon/core/exclusive.hpp"
+#include "tenon/model/model.hpp"
 #include "tenon/train/feed.hpp"
 #include "tenon/train/fit.hpp"
-#include "tenon/train/model.hpp"
 #include "tenon/train/stepper_core.hpp"
 #include "tenon/train/summary.hpp"
 
@@ -65,7 +65,7 @@ class Trainer {
       peers().align(*core_);
       auto supply = supply_of<true>(data, core_->passes);
       detail::Fit run{*core_, supply, peers().own(options), validations > 0};
-      if constexpr (M::census.mixes_samples) {
+      if constexpr (M::counts.mixes_samples) {
         run.refresh = [&](detail::Fit& within) {
           std::uint64_t passes = core_->passes;
           auto again = measuring_supply(data, passes, Measuring::to_refresh);
@@ -92,7 +92,7 @@ class Trainer {
   /// Sets BatchNorm's moving statistics to their means over a data set, with the weights as they are.
   template <class Data>
   void recalibrate(Data&& data) {
-    static_assert(M::census.mixes_samples,
+    static_assert(M::counts.mixes_samples,
                   "This network has no BatchNorm to recalibrate, or only frozen ones.");
     const detail::Exclusive call = exclusive();
 

@@ -12,11 +12,11 @@
 
 #include "tenon/backend/observer.hpp"
 #include "tenon/core/exclusive.hpp"
+#include "tenon/core/logs.hpp"
 #include "tenon/core/step_state.hpp"
-#include "tenon/plan/inventory.hpp"
-#include "tenon/train/logs.hpp"
-#include "tenon/train/moving_statistics.hpp"
-#include "tenon/train/non_finite.hpp"
+#include "tenon/model/inventory.hpp"
+#include "tenon/train/step/moving_statistics.hpp"
+#include "tenon/train/step/non_finite.hpp"
 
 namespace tenon::detail {
 

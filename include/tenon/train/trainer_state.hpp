@@ -9,9 +9,9 @@
 #include <string_view>
 #include <vector>
 
-#include "tenon/data/io/context.hpp"
-#include "tenon/train/checkpoint.hpp"
-#include "tenon/train/device_tensor.hpp"
+#include "tenon/core/checkpoint.hpp"
+#include "tenon/core/context.hpp"
+#include "tenon/model/device_tensor.hpp"
 #include "tenon/train/trainer_core.hpp"
 
 // What a trainer puts in a checkpoint: weights, optimizer slots, and the numbers that the device keeps.

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "tenon/train/budget.hpp"
+#include "tenon/train/step/budget.hpp"
+#include "tenon/train/step/update.hpp"
 #include "tenon/train/training_setup.hpp"
-#include "tenon/train/update.hpp"
 
 namespace tenon::detail {
 
@@ -21,7 +21,7 @@ struct TrainingLayout : Setup {
                                 (std::is_same_v<typename Setup::Gradients, AnyGradients> &&
                                  B::prefers_eager_updates && !Setup::clips && !Setup::parallel && !Splits);
 
-  static constexpr Index trainable = Setup::Model::census.trainable;
+  static constexpr Index trainable = Setup::Model::counts.trainable;
 
   static constexpr Index confusion_size = Setup::tallies ? Index{Setup::classes} * Setup::classes : 0;
 
@@ -32,14 +32,14 @@ struct TrainingLayout : Setup {
   static constexpr Region state = failed_batch.then<StepState>(1);
   static constexpr Region norm = state.then<Norm>(1);
   static constexpr Region learned_statistics =
-      norm.then<std::uint8_t>(Setup::Model::census.mixes_samples ? Setup::Model::census.layers : 0);
+      norm.then<std::uint8_t>(Setup::Model::counts.mixes_samples ? Setup::Model::counts.layers : 0);
   static constexpr Region confusion = learned_statistics.then<std::uint64_t>(2 * confusion_size);
   static constexpr Region slots = confusion.then<T>(Setup::Optimizer::slots * trainable);
   static constexpr Region gradients = slots.then<T>(eager ? 0 : trainable);
   static constexpr Region old_statistics =
-      gradients.then<T>(Setup::parallel ? Setup::Model::census.fixed : 0);
+      gradients.then<T>(Setup::parallel ? Setup::Model::counts.fixed : 0);
   static constexpr Region staging = old_statistics.then<T>(
-      B::stages_results && (eager || sums_gradients) ? Setup::Model::census.largest_trainable : 0);
+      B::stages_results && (eager || sums_gradients) ? Setup::Model::counts.largest_trainable : 0);
 
   /// The regions whose size follows the piece.
   struct Rest {
@@ -78,7 +78,7 @@ constexpr auto strategy_for() {
     return Strategy<Net, B, Setup::capacity>{};
   } else {
     using Room = BudgetRoom<Setup>;
-    constexpr bool may_split = !Setup::Model::census.mixes_samples && !Setup::pools_batch &&
+    constexpr bool may_split = !Setup::Model::counts.mixes_samples && !Setup::pools_batch &&
                                !std::is_same_v<typename Setup::Gradients, EagerUpdates>;
     using Chosen = decltype(choose_strategy<Net, B, Room, Setup::capacity, may_split>());
     constexpr std::size_t needed =

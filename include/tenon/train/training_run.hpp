@@ -176,7 +176,7 @@ class TrainingRun {
     detail::Bookmark bookmark{};
     std::uint64_t size = 0;
     std::string recipe{};
-    detail::PassLayout layout{};
+    detail::DataLayout layout{};
     bool shuffled = false;
   };
 
@@ -190,7 +190,7 @@ class TrainingRun {
                           spelled(supply.recipe), '`');
     }
     if (saved.bookmark.taken == 0) return {};
-    const detail::PassLayout& own = supply.layout;
+    const detail::DataLayout& own = supply.layout;
     if ((own.order == detail::Order::random_access && options.shuffle.value_or(saved.shuffled)) !=
         saved.shuffled)
       return detail::text("it stands within a pass that fit ",

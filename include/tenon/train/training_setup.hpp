@@ -6,11 +6,11 @@
 #include <type_traits>
 
 #include "tenon/core/options.hpp"
-#include "tenon/train/arena.hpp"
-#include "tenon/train/losses.hpp"
-#include "tenon/train/network.hpp"
-#include "tenon/train/schedules.hpp"
-#include "tenon/train/scoring.hpp"
+#include "tenon/losses/losses.hpp"
+#include "tenon/model/arena.hpp"
+#include "tenon/model/network.hpp"
+#include "tenon/optimizers/schedules.hpp"
+#include "tenon/train/step/scoring.hpp"
 
 namespace tenon::detail {
 
@@ -76,13 +76,13 @@ struct TrainingSetup {
       "After the loss, a Trainer takes metrics, and at most one each of: a kind of clipping; ClassWeights; "
       "SampleWeights; a schedule; a MemoryBudget; DataParallel; RetainGradients, EagerUpdates or "
       "Accumulate.");
-  static_assert(!(accumulates && M::census.mixes_samples),
+  static_assert(!(accumulates && M::counts.mixes_samples),
                 "Accumulate cannot be exact with BatchNorm, which would see each piece alone. Use a larger "
                 "Batch with a MemoryBudget.");
   static_assert(Metrics::size < Scores::size, "A Trainer takes up to seven metrics.");
   static_assert(!(std::is_same_v<Gradients, EagerUpdates> && (clips || parallel)),
                 "Clipping and DataParallel need the whole gradient, so they cannot go with EagerUpdates.");
-  static_assert(!M::fits || M::census.trainable > 0, "This network has nothing to train.");
+  static_assert(!M::fits || M::counts.trainable > 0, "This network has nothing to train.");
   static_assert(
       !M::fits || !replaces_softmax || ends_in_softmax,
       "CrossEntropy needs a network that ends in Softmax. For raw logits, use CrossEntropy<FromLogits>.");

@@ -13,7 +13,7 @@
 #include "tenon/data/io/npz.hpp"
 #include "tenon/data/io/npz_shards.hpp"
 #include "tenon/data/io/npz_writer.hpp"
-#include "tenon/train/predictions.hpp"
+#include "tenon/model/predictions.hpp"
 
 using namespace tenon;
 using namespace files_test;

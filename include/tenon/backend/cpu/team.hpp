@@ -7,8 +7,8 @@
 #include "tenon/backend/cpu/contention.hpp"
 #include "tenon/backend/cpu/input_range.hpp"
 #include "tenon/backend/cpu/simd.hpp"
-#include "tenon/backend/cpu/trial.hpp"
-#include "tenon/core/platform.hpp"
+#include "tenon/backend/cpu/thread_tuner.hpp"
+#include "tenon/core/system/platform.hpp"
 
 #if !defined(_OPENMP)
 #error "tenon/cpu.hpp needs OpenMP: link the CMake target tenon::tenon, or compile with -fopenmp."
@@ -112,7 +112,7 @@ class Team {
   /// results.
   TENON_COLD void repeat(std::uint64_t key, Callback<> job) {
     if (threads_ == 1) return job();
-    trial_.run(key, [&](bool alone) { alone_ = alone, job(), alone_ = false; }, Trial::Clock::now);
+    tuner_.run(key, [&](bool alone) { alone_ = alone, job(), alone_ = false; }, ThreadTuner::Clock::now);
   }
 
   [[gnu::noinline]] void run(int parts, Callback<int> work) const {
@@ -141,7 +141,7 @@ class Team {
   int threads_;
   float* workspace_;
   mutable Contention contention_;
-  Trial trial_;
+  ThreadTuner tuner_;
   bool alone_ = false;
   mutable std::uint64_t turns_ = 0;
 };

@@ -8,7 +8,7 @@
 #include "tenon/backend/cuda/cublas.cuh"
 #include "tenon/backend/cuda/cudnn.cuh"
 #include "tenon/backend/cuda/discovery.cuh"
-#include "tenon/core/machine.hpp"
+#include "tenon/core/system/machine.hpp"
 
 namespace tenon::detail::gpu {
 

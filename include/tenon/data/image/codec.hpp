@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/image/image.hpp"
-#include "tenon/data/io/context.hpp"
 
 // A codec gives an image's samples as they are stored. Limits, palettes, depths, channels and orientation are
 // dealt with once, for all formats, in read.hpp.

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/image/bmp.hpp"
 #include "tenon/data/image/codec.hpp"
@@ -16,7 +17,6 @@
 #include "tenon/data/image/png.hpp"
 #include "tenon/data/image/signature.hpp"
 #include "tenon/data/image/webp.hpp"
-#include "tenon/data/io/context.hpp"
 #include "tenon/data/io/file.hpp"
 #include "tenon/data/io/limits.hpp"
 

@@ -11,11 +11,11 @@
 #include <utility>
 #include <vector>
 
+#include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/image/listing.hpp"
 #include "tenon/data/image/read.hpp"
 #include "tenon/data/image/signature.hpp"
-#include "tenon/data/io/context.hpp"
 #include "tenon/data/io/file.hpp"
 #include "tenon/data/io/folder.hpp"
 #include "tenon/data/pipeline/sample.hpp"

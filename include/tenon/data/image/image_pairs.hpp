@@ -11,12 +11,12 @@
 #include <utility>
 #include <vector>
 
+#include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/image/image_pair.hpp"
 #include "tenon/data/image/listing.hpp"
 #include "tenon/data/image/read.hpp"
 #include "tenon/data/image/signature.hpp"
-#include "tenon/data/io/context.hpp"
 #include "tenon/data/table/cells.hpp"
 #include "tenon/data/table/text_lines.hpp"
 

@@ -4,10 +4,10 @@
 #include <filesystem>
 #include <string_view>
 
+#include "tenon/core/dtype.hpp"
 #include "tenon/data/image/encoded.hpp"
 #include "tenon/data/image/image.hpp"
 #include "tenon/data/image/orientation.hpp"
-#include "tenon/data/io/dtype.hpp"
 #include "tenon/data/io/limits.hpp"
 
 namespace tenon {

@@ -12,11 +12,11 @@
 #include <span>
 #include <string>
 
+#include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/image/image.hpp"
 #include "tenon/data/io/array_ref.hpp"
 #include "tenon/data/io/atomic_file.hpp"
-#include "tenon/data/io/context.hpp"
 #include "tenon/data/io/file.hpp"
 
 namespace tenon {

@@ -10,11 +10,11 @@
 #include <utility>
 #include <vector>
 
+#include "tenon/core/dtype.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/core/platform.hpp"
+#include "tenon/core/system/platform.hpp"
 #include "tenon/data/io/byte_stream.hpp"
 #include "tenon/data/io/convert.hpp"
-#include "tenon/data/io/dtype.hpp"
 #include "tenon/data/io/fortran_order.hpp"
 #include "tenon/data/io/limits.hpp"
 #include "tenon/data/xtensor.hpp"

@@ -11,9 +11,9 @@
 #include <utility>
 #include <vector>
 
+#include "tenon/core/dtype.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/io/array_decoder.hpp"
-#include "tenon/data/io/dtype.hpp"
 
 namespace tenon {
 

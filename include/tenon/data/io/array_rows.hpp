@@ -7,9 +7,9 @@
 #include <span>
 #include <utility>
 
+#include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/io/array_decoder.hpp"
-#include "tenon/data/io/context.hpp"
 #include "tenon/data/io/pull_iterator.hpp"
 #include "tenon/data/io/stored_array.hpp"
 #include "tenon/data/xtensor.hpp"

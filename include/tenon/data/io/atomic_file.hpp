@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "tenon/core/error.hpp"
-#include "tenon/core/platform.hpp"
+#include "tenon/core/system/platform.hpp"
 #include "tenon/data/io/file.hpp"
 
 namespace tenon {

@@ -13,8 +13,8 @@
 #include <string>
 #include <utility>
 
+#include "tenon/core/dtype.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/io/dtype.hpp"
 
 namespace tenon::detail {
 

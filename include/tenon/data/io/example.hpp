@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/io/context.hpp"
 #include "tenon/data/io/feature.hpp"
 #include "tenon/data/io/protobuf.hpp"
 #include "tenon/data/io/record.hpp"

@@ -12,8 +12,8 @@
 #include <utility>
 #include <vector>
 
+#include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/io/context.hpp"
 #include "tenon/data/io/convert.hpp"
 #include "tenon/data/io/protobuf.hpp"
 

@@ -10,9 +10,9 @@
 #include <string_view>
 #include <vector>
 
+#include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/io/array_decoder.hpp"
-#include "tenon/data/io/context.hpp"
 #include "tenon/data/io/convert.hpp"
 #include "tenon/data/io/protobuf.hpp"
 #include "tenon/data/io/record.hpp"

@@ -9,11 +9,11 @@
 #include <string_view>
 #include <system_error>
 
+#include "tenon/core/context.hpp"
+#include "tenon/core/dtype.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/io/array_decoder.hpp"
 #include "tenon/data/io/byte_stream.hpp"
-#include "tenon/data/io/context.hpp"
-#include "tenon/data/io/dtype.hpp"
 
 namespace tenon::detail {
 

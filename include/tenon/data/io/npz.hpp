@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/io/context.hpp"
 #include "tenon/data/io/limits.hpp"
 #include "tenon/data/io/npy_header.hpp"
 #include "tenon/data/io/stored_array.hpp"

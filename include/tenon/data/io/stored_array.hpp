@@ -8,9 +8,9 @@
 #include <utility>
 #include <vector>
 
+#include "tenon/core/context.hpp"
+#include "tenon/core/dtype.hpp"
 #include "tenon/data/io/array_decoder.hpp"
-#include "tenon/data/io/context.hpp"
-#include "tenon/data/io/dtype.hpp"
 #include "tenon/data/io/inflate.hpp"
 #include "tenon/data/io/limits.hpp"
 #include "tenon/data/xtensor.hpp"

@@ -11,9 +11,9 @@
 #include <string_view>
 #include <utility>
 
+#include "tenon/core/context.hpp"
 #include "tenon/core/dataset.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/io/context.hpp"
 #include "tenon/data/io/inflate.hpp"
 #include "tenon/data/io/limits.hpp"
 #include "tenon/data/io/pull_iterator.hpp"

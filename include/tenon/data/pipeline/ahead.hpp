@@ -14,8 +14,8 @@
 #include <utility>
 #include <vector>
 
-#include "tenon/core/affinity.hpp"
-#include "tenon/core/platform.hpp"
+#include "tenon/core/system/affinity.hpp"
+#include "tenon/core/system/platform.hpp"
 #include "tenon/data/pipeline/stage.hpp"
 
 namespace tenon::detail {

@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "tenon/core/error.hpp"
-#include "tenon/data/pipeline/extents.hpp"
+#include "tenon/core/extents.hpp"
 #include "tenon/data/pipeline/storage.hpp"
 
 namespace tenon {

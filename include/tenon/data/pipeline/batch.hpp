@@ -75,8 +75,8 @@ struct Batches : StageAfter<Upstream> {
     return (length_hint(this->upstream) + (remainder == Remainder::keep ? rows - 1 : 0)) / rows;
   }
 
-  [[nodiscard]] PassLayout layout() const {
-    PassLayout own = pass_layout(this->upstream);
+  [[nodiscard]] DataLayout layout() const {
+    DataLayout own = stage_layout(this->upstream);
     own.batch *= rows;
     return own;
   }

@@ -52,7 +52,7 @@ struct Interleaving : SourceStage {
 
   [[nodiscard]] bool reorders() const { return options.seed.has_value(); }
   [[nodiscard]] static std::size_t size_hint() { return 0; }
-  [[nodiscard]] PassLayout layout() const { return {reorders() ? Order::shuffled : Order::fixed}; }
+  [[nodiscard]] DataLayout layout() const { return {reorders() ? Order::shuffled : Order::fixed}; }
 
   /// An open file.
   struct Lane {

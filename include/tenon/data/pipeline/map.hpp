@@ -9,8 +9,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "tenon/core/affinity.hpp"
 #include "tenon/core/random.hpp"
+#include "tenon/core/system/affinity.hpp"
 #include "tenon/data/pipeline/adaptor.hpp"
 #include "tenon/data/pipeline/select.hpp"
 
@@ -44,8 +44,8 @@ struct Mapped : StageAfter<Upstream> {
 
   [[nodiscard]] std::size_t workers() const { return std::max(threads, this->upstream.workers()); }
 
-  [[nodiscard]] PassLayout layout() const {
-    PassLayout own = pass_layout(this->upstream);
+  [[nodiscard]] DataLayout layout() const {
+    DataLayout own = stage_layout(this->upstream);
     if constexpr (Own == Work::serial) {
       if (Function::template has_state<YieldOf<Upstream>>())
         own.order = own.picked().order, own.rereadable = false;

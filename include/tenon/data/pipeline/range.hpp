@@ -90,7 +90,7 @@ class Pipeline : public std::ranges::view_base {
   }
 
   // For `fit`.
-  [[nodiscard]] detail::PassLayout layout() const { return detail::pass_layout(stage()); }
+  [[nodiscard]] detail::DataLayout layout() const { return detail::stage_layout(stage()); }
   void prepare_pass(std::uint64_t epoch, const std::optional<Random>& shuffle) const {
     state_->start = state_->reached = {epoch};
     state_->shuffle = shuffle;

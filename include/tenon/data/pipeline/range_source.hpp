@@ -55,7 +55,7 @@ struct StreamSource : SourceStage {
   std::shared_ptr<Range> range;
 
   [[nodiscard]] std::size_t size_hint() const { return size_hint_of(*range); }
-  [[nodiscard]] PassLayout layout() const {
+  [[nodiscard]] DataLayout layout() const {
     return Indexable<Range> ? layout_of(*range).picked() : layout_of(*range);
   }
 

@@ -22,8 +22,8 @@ struct Selection : StageAfter<Upstream> {
   bool shuffles;
 
   [[nodiscard]] bool reorders() const { return shuffles || this->upstream.reorders(); }
-  [[nodiscard]] PassLayout layout() const {
-    PassLayout own = pass_layout(this->upstream);
+  [[nodiscard]] DataLayout layout() const {
+    DataLayout own = stage_layout(this->upstream);
     own.samples = count;
     if (shuffles) own.order = Order::shuffled;
     return own;

@@ -24,8 +24,8 @@ struct StreamShare : StageAfter<Upstream> {
   Share share;
 
   [[nodiscard]] std::size_t size_hint() const { return share.of(length_hint(this->upstream)); }
-  [[nodiscard]] PassLayout layout() const {
-    PassLayout own = pass_layout(this->upstream).picked();
+  [[nodiscard]] DataLayout layout() const {
+    DataLayout own = stage_layout(this->upstream).picked();
     own.samples = share.of(own.samples);
     return own;
   }

@@ -8,9 +8,9 @@
 #include <utility>
 
 #include "tenon/core/bytes.hpp"
-#include "tenon/core/machine.hpp"
-#include "tenon/core/platform.hpp"
 #include "tenon/core/random.hpp"
+#include "tenon/core/system/machine.hpp"
+#include "tenon/core/system/platform.hpp"
 #include "tenon/data/pipeline/adaptor.hpp"
 #include "tenon/data/pipeline/select.hpp"
 
@@ -23,8 +23,8 @@ struct BufferShuffle : StageAfter<Upstream> {
   std::size_t budget;
 
   [[nodiscard]] static bool reorders() { return true; }
-  [[nodiscard]] PassLayout layout() const {
-    PassLayout own = pass_layout(this->upstream).picked();
+  [[nodiscard]] DataLayout layout() const {
+    DataLayout own = stage_layout(this->upstream).picked();
     own.order = Order::shuffled;
     return own;
   }

@@ -40,7 +40,7 @@ struct StreamSide : StageAfter<Upstream> {
     return static_cast<std::size_t>(total * (held_out ? fraction : 1 - fraction));
   }
 
-  [[nodiscard]] PassLayout layout() const { return pass_layout(this->upstream).picked(); }
+  [[nodiscard]] DataLayout layout() const { return stage_layout(this->upstream).picked(); }
 
   struct Cursor : CountingCursor<StreamSide, Upstream> {
     using CountingCursor<StreamSide, Upstream>::CountingCursor;

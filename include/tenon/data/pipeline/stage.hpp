@@ -152,7 +152,7 @@ std::size_t length_hint(const Stage& stage) {
 }
 
 template <class Stage>
-PassLayout pass_layout(const Stage& stage) {
+DataLayout stage_layout(const Stage& stage) {
   if constexpr (requires { stage.layout(); }) {
     return stage.layout();
   } else {
@@ -202,7 +202,7 @@ struct StageAfter {
   [[nodiscard]] std::size_t workers() const { return upstream.workers(); }
   [[nodiscard]] bool reorders() const { return upstream.reorders(); }
   [[nodiscard]] std::size_t size_hint() const { return length_hint(upstream); }
-  [[nodiscard]] PassLayout layout() const { return pass_layout(upstream); }
+  [[nodiscard]] DataLayout layout() const { return stage_layout(upstream); }
 };
 
 }  // namespace tenon::detail

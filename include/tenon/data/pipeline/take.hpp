@@ -23,9 +23,9 @@ struct Prefix : StageAfter<Upstream> {
   }
 
   /// A count that covers all the samples, as it may after `repeat`, leaves none out.
-  [[nodiscard]] PassLayout layout() const {
-    const PassLayout earlier = pass_layout(this->upstream);
-    PassLayout own = earlier.picked();
+  [[nodiscard]] DataLayout layout() const {
+    const DataLayout earlier = stage_layout(this->upstream);
+    DataLayout own = earlier.picked();
     if (count * earlier.batch >= earlier.samples)
       own.order = earlier.order, own.rereadable = earlier.rereadable;
     return own;

@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-#include "tenon/data/io/context.hpp"
+#include "tenon/core/context.hpp"
 #include "tenon/data/pipeline/adaptor.hpp"
 #include "tenon/data/pipeline/array_source.hpp"
 #include "tenon/data/table/column_ref.hpp"

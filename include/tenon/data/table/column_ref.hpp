@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/io/context.hpp"
 #include "tenon/data/io/folder.hpp"
 
 namespace tenon {

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "tenon/core/config.hpp"
+#include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/io/context.hpp"
 #include "tenon/data/io/convert.hpp"
 #include "tenon/data/pipeline/adaptor.hpp"
 #include "tenon/data/pipeline/split.hpp"

@@ -11,9 +11,9 @@
 #include <vector>
 
 #include "tenon/core/config.hpp"
+#include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/io/array_decoder.hpp"
-#include "tenon/data/io/context.hpp"
 #include "tenon/data/pipeline/array_source.hpp"
 #include "tenon/data/table/data_frame.hpp"
 #include "tenon/data/table/encoder/column_encoding.hpp"

@@ -12,9 +12,9 @@
 #include <vector>
 
 #include "tenon/core/config.hpp"
+#include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/core/platform.hpp"
-#include "tenon/data/io/context.hpp"
+#include "tenon/core/system/platform.hpp"
 #include "tenon/data/io/limits.hpp"
 #include "tenon/data/table/cell_reader.hpp"
 #include "tenon/data/table/data_frame.hpp"

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "tenon/core/config.hpp"
+#include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/io/context.hpp"
 #include "tenon/data/io/file.hpp"
 #include "tenon/data/io/limits.hpp"
 #include "tenon/data/table/layout.hpp"

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "tenon/core/error.hpp"
-#include "tenon/core/platform.hpp"
+#include "tenon/core/system/platform.hpp"
 #include "tenon/data/table/cells.hpp"
 
 namespace tenon::detail {
