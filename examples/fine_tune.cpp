@@ -6,7 +6,7 @@
 
 #include "support/flags.hpp"
 #include "tenon/cpu.hpp"
-#include "tenon/data/io/mnist.hpp"
+#include "tenon/data/arrays/mnist.hpp"
 #include "tenon/data/pipeline.hpp"
 #include "tenon/keras.hpp"
 

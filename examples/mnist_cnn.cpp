@@ -10,8 +10,8 @@
 
 #include "support/device.hpp"
 #include "support/run.hpp"
-#include "tenon/data/io/mnist.hpp"  // tenon/data.hpp has all the readers, and takes longer to compile.
-#include "tenon/data/pipeline/shuffle.hpp"
+#include "tenon/data/arrays/mnist.hpp"  // tenon/data.hpp has all the readers, and takes longer to compile.
+#include "tenon/data/pipeline/adaptors/shuffle.hpp"
 #include "tenon/store/pictures.hpp"
 #include "tenon/store/weights.hpp"
 #include "tenon/tenon.hpp"

@@ -49,7 +49,7 @@ inline std::string program_source(const Blueprint& network, const std::string& v
   return text(banner(network, version), R"(#include <exception>
 #include <iostream>
 #include <tenon/cpu.hpp>
-#include <tenon/data/io/npy.hpp>
+#include <tenon/data/arrays/npy.hpp>
 #include <tenon/keras.hpp>
 
 )",

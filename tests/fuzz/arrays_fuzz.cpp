@@ -1,7 +1,7 @@
 #include "fuzz.hpp"
-#include "tenon/data/io/idx.hpp"
-#include "tenon/data/io/npy.hpp"
-#include "tenon/data/io/npz.hpp"
+#include "tenon/data/arrays/idx.hpp"
+#include "tenon/data/arrays/npy.hpp"
+#include "tenon/data/arrays/npz.hpp"
 
 using namespace tenon;
 

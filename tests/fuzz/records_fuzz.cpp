@@ -1,6 +1,6 @@
 #include "fuzz.hpp"
-#include "tenon/data/io/example.hpp"
-#include "tenon/data/io/tfrecord.hpp"
+#include "tenon/data/records/example.hpp"
+#include "tenon/data/records/tfrecord.hpp"
 
 using namespace tenon;
 

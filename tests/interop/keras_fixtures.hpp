@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "data/files.hpp"
-#include "tenon/data/io/npz.hpp"
+#include "tenon/data/arrays/npz.hpp"
 #include "tenon/keras.hpp"
 #include "tenon/reference.hpp"
 

@@ -5,7 +5,7 @@
 
 #include "support/backend.hpp"
 #include "support/session.hpp"
-#include "tenon/data/pipeline/batch.hpp"
+#include "tenon/data/pipeline/adaptors/batch.hpp"
 #include "tenon/gradient_check.hpp"
 #include "tenon/tenon.hpp"
 

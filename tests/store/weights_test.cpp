@@ -9,7 +9,7 @@
 #include <numeric>
 
 #include "data/files.hpp"
-#include "tenon/data/io/npy.hpp"
+#include "tenon/data/arrays/npy.hpp"
 #include "tenon/layers/dense.hpp"
 #include "tenon/model/model.hpp"
 #include "tenon/reference.hpp"

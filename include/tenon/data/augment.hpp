@@ -9,7 +9,7 @@
 #include "tenon/core/random.hpp"
 #include "tenon/data/augment/geometry.hpp"
 #include "tenon/data/augment/intensity.hpp"
-#include "tenon/data/pipeline/map.hpp"
+#include "tenon/data/pipeline/adaptors/map.hpp"
 
 namespace tenon {
 

@@ -8,10 +8,10 @@
 
 #include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
+#include "tenon/data/arrays/npy_header.hpp"
 #include "tenon/data/image/signature.hpp"
 #include "tenon/data/io/folder.hpp"
-#include "tenon/data/io/npy_header.hpp"
-#include "tenon/data/io/tfrecord.hpp"
+#include "tenon/data/records/tfrecord.hpp"
 
 namespace tenon {
 

@@ -15,10 +15,10 @@
 
 #include "tenon/core/context.hpp"
 #include "tenon/core/saved_array.hpp"
+#include "tenon/data/arrays/npy_header.hpp"
+#include "tenon/data/arrays/npz_writer.hpp"
+#include "tenon/data/arrays/stored_array.hpp"
 #include "tenon/data/io/atomic_file.hpp"
-#include "tenon/data/io/npy_header.hpp"
-#include "tenon/data/io/npz_writer.hpp"
-#include "tenon/data/io/stored_array.hpp"
 
 // Arrays that pass to and from an NPZ file a chunk at a time.
 

@@ -11,7 +11,7 @@
 
 #include "tenon/core/checkpoint.hpp"
 #include "tenon/core/context.hpp"
-#include "tenon/data/io/npy_header.hpp"
+#include "tenon/data/arrays/npy_header.hpp"
 #include "tenon/data/io/zip.hpp"
 #include "tenon/store/array_file.hpp"
 #include "tenon/store/weights.hpp"

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "tenon/core/system/platform.hpp"
-#include "tenon/data/io/tfrecord_frame.hpp"
+#include "tenon/data/records/tfrecord_frame.hpp"
 #include "tenon/store/log_file.hpp"
 
 namespace tenon::detail {

@@ -13,7 +13,7 @@
 #include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/core/weights.hpp"
-#include "tenon/data/io/npz.hpp"
+#include "tenon/data/arrays/npz.hpp"
 #include "tenon/store/array_file.hpp"
 
 // A weights file is an NPZ with one array for each tensor, and the version of this layout.

@@ -5,13 +5,13 @@
 
 #include "data/files.hpp"
 #include "data/image/pixels.hpp"
+#include "tenon/data/arrays/npz.hpp"
 #include "tenon/data/file_format.hpp"
 #include "tenon/data/image/image_folder.hpp"
 #include "tenon/data/image/image_pairs.hpp"
 #include "tenon/data/image/read.hpp"
 #include "tenon/data/image/resize.hpp"
 #include "tenon/data/image/write.hpp"
-#include "tenon/data/io/npz.hpp"
 
 using namespace tenon;
 using namespace files_test;

@@ -4,6 +4,7 @@
 #include "data/image/pixels.hpp"
 #include "tenon/core/dataset.hpp"
 #include "tenon/core/random.hpp"
+#include "tenon/data/arrays/npz.hpp"
 #include "tenon/data/file_format.hpp"
 #include "tenon/data/image/image_folder.hpp"
 #include "tenon/data/image/image_pairs.hpp"
@@ -11,9 +12,8 @@
 #include "tenon/data/image/read.hpp"
 #include "tenon/data/image/resize.hpp"
 #include "tenon/data/image/write.hpp"
-#include "tenon/data/io/example.hpp"
-#include "tenon/data/io/npz.hpp"
-#include "tenon/data/pipeline/map.hpp"
+#include "tenon/data/pipeline/adaptors/map.hpp"
+#include "tenon/data/records/example.hpp"
 
 using namespace tenon;
 using namespace files_test;

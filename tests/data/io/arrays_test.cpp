@@ -7,12 +7,12 @@
 #include "data/files.hpp"
 #include "tenon/core/random.hpp"
 #include "tenon/core/shape.hpp"
-#include "tenon/data/io/idx.hpp"
-#include "tenon/data/io/mnist.hpp"
-#include "tenon/data/io/npy.hpp"
-#include "tenon/data/io/npz.hpp"
-#include "tenon/data/io/npz_shards.hpp"
-#include "tenon/data/io/npz_writer.hpp"
+#include "tenon/data/arrays/idx.hpp"
+#include "tenon/data/arrays/mnist.hpp"
+#include "tenon/data/arrays/npy.hpp"
+#include "tenon/data/arrays/npz.hpp"
+#include "tenon/data/arrays/npz_shards.hpp"
+#include "tenon/data/arrays/npz_writer.hpp"
 #include "tenon/model/predictions.hpp"
 
 using namespace tenon;

@@ -1,13 +1,13 @@
-#include "tenon/data/io/tfrecord.hpp"
+#include "tenon/data/records/tfrecord.hpp"
 
 #include <cstdint>
 #include <ranges>
 
 #include "data/files.hpp"
 #include "tenon/core/random.hpp"
-#include "tenon/data/io/example.hpp"
-#include "tenon/data/io/example_builder.hpp"
-#include "tenon/data/io/tfrecord_writer.hpp"
+#include "tenon/data/records/example.hpp"
+#include "tenon/data/records/example_builder.hpp"
+#include "tenon/data/records/tfrecord_writer.hpp"
 
 using namespace tenon;
 using namespace files_test;

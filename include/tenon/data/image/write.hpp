@@ -14,8 +14,8 @@
 
 #include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
+#include "tenon/data/arrays/array_ref.hpp"
 #include "tenon/data/image/image.hpp"
-#include "tenon/data/io/array_ref.hpp"
 #include "tenon/data/io/atomic_file.hpp"
 #include "tenon/data/io/file.hpp"
 

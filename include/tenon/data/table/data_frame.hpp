@@ -13,9 +13,9 @@
 #include "tenon/core/config.hpp"
 #include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/io/convert.hpp"
+#include "tenon/data/arrays/convert.hpp"
 #include "tenon/data/pipeline/adaptor.hpp"
-#include "tenon/data/pipeline/split.hpp"
+#include "tenon/data/pipeline/adaptors/split.hpp"
 #include "tenon/data/table/cell_date.hpp"
 #include "tenon/data/table/options.hpp"
 

@@ -13,7 +13,7 @@
 #include "tenon/core/config.hpp"
 #include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/io/array_decoder.hpp"
+#include "tenon/data/arrays/array_decoder.hpp"
 #include "tenon/data/pipeline/array_source.hpp"
 #include "tenon/data/table/data_frame.hpp"
 #include "tenon/data/table/encoder/column_encoding.hpp"

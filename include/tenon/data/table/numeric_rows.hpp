@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "tenon/core/error.hpp"
-#include "tenon/data/io/convert.hpp"
+#include "tenon/data/arrays/convert.hpp"
 #include "tenon/data/table/cell_reader.hpp"
 #include "tenon/data/table/rows.hpp"
 #include "tenon/data/table/short_number.hpp"

@@ -8,7 +8,7 @@
 #include <limits>
 #include <string_view>
 
-#include "tenon/data/io/convert.hpp"
+#include "tenon/data/arrays/convert.hpp"
 #include "tenon/data/table/cells.hpp"
 
 // Most cells are a few digits, perhaps with a sign and a decimal mark. These are read eight bytes at a time,

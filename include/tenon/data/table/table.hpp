@@ -12,7 +12,7 @@
 
 #include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/io/array_decoder.hpp"
+#include "tenon/data/arrays/array_decoder.hpp"
 #include "tenon/data/io/limits.hpp"
 #include "tenon/data/io/pull_iterator.hpp"
 #include "tenon/data/table/numeric_rows.hpp"

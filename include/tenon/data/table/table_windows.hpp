@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "tenon/core/error.hpp"
-#include "tenon/data/io/convert.hpp"
+#include "tenon/data/arrays/convert.hpp"
 #include "tenon/data/pipeline/windows.hpp"
 #include "tenon/data/table/data_frame.hpp"
 #include "tenon/data/table/table.hpp"

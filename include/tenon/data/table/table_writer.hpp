@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "tenon/core/error.hpp"
-#include "tenon/data/io/array_ref.hpp"
+#include "tenon/data/arrays/array_ref.hpp"
+#include "tenon/data/arrays/convert.hpp"
 #include "tenon/data/io/atomic_file.hpp"
-#include "tenon/data/io/convert.hpp"
 
 namespace tenon {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "tenon/data/io/npz_writer.hpp"
+#include "tenon/data/arrays/npz_writer.hpp"
 #include "tenon/interop/keras/export_model.hpp"
 #include "tenon/interop/keras/hdf5/image.hpp"
 #include "tenon/interop/keras/load.hpp"

@@ -11,8 +11,8 @@
 
 #include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/io/npz.hpp"
-#include "tenon/data/io/npz_writer.hpp"
+#include "tenon/data/arrays/npz.hpp"
+#include "tenon/data/arrays/npz_writer.hpp"
 #include "tenon/data/table/encoder/column_encoding.hpp"
 
 // An encoder is saved as an NPZ file, which docs/tables.md describes.

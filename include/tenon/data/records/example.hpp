@@ -8,9 +8,9 @@
 
 #include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/io/feature.hpp"
-#include "tenon/data/io/protobuf.hpp"
-#include "tenon/data/io/record.hpp"
+#include "tenon/data/records/feature.hpp"
+#include "tenon/data/records/protobuf.hpp"
+#include "tenon/data/records/record.hpp"
 
 namespace tenon {
 

@@ -14,8 +14,8 @@
 
 #include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/io/convert.hpp"
-#include "tenon/data/io/protobuf.hpp"
+#include "tenon/data/arrays/convert.hpp"
+#include "tenon/data/records/protobuf.hpp"
 
 namespace tenon {
 namespace detail {

@@ -2,12 +2,12 @@
 
 #include <filesystem>
 
-#include "tenon/data/io/array_ref.hpp"
-#include "tenon/data/io/array_rows.hpp"
+#include "tenon/data/arrays/array_ref.hpp"
+#include "tenon/data/arrays/array_rows.hpp"
+#include "tenon/data/arrays/npy_header.hpp"
+#include "tenon/data/arrays/stored_array.hpp"
 #include "tenon/data/io/atomic_file.hpp"
 #include "tenon/data/io/limits.hpp"
-#include "tenon/data/io/npy_header.hpp"
-#include "tenon/data/io/stored_array.hpp"
 
 namespace tenon {
 

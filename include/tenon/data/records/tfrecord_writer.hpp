@@ -10,7 +10,7 @@
 
 #include "tenon/data/io/atomic_file.hpp"
 #include "tenon/data/io/byte_stream.hpp"
-#include "tenon/data/io/tfrecord_frame.hpp"
+#include "tenon/data/records/tfrecord_frame.hpp"
 
 namespace tenon {
 

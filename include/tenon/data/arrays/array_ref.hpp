@@ -13,7 +13,7 @@
 
 #include "tenon/core/dtype.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/io/array_decoder.hpp"
+#include "tenon/data/arrays/array_decoder.hpp"
 
 namespace tenon {
 

@@ -12,7 +12,7 @@
 #include "tenon/core/context.hpp"
 #include "tenon/core/dtype.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/io/array_decoder.hpp"
+#include "tenon/data/arrays/array_decoder.hpp"
 #include "tenon/data/io/byte_stream.hpp"
 
 namespace tenon::detail {

@@ -9,9 +9,9 @@
 
 #include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
+#include "tenon/data/arrays/npy_header.hpp"
+#include "tenon/data/arrays/stored_array.hpp"
 #include "tenon/data/io/limits.hpp"
-#include "tenon/data/io/npy_header.hpp"
-#include "tenon/data/io/stored_array.hpp"
 #include "tenon/data/io/zip.hpp"
 
 namespace tenon {

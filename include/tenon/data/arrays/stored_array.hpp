@@ -10,7 +10,7 @@
 
 #include "tenon/core/context.hpp"
 #include "tenon/core/dtype.hpp"
-#include "tenon/data/io/array_decoder.hpp"
+#include "tenon/data/arrays/array_decoder.hpp"
 #include "tenon/data/io/inflate.hpp"
 #include "tenon/data/io/limits.hpp"
 #include "tenon/data/xtensor.hpp"

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "tenon/core/error.hpp"
+#include "tenon/data/arrays/npz.hpp"
 #include "tenon/data/io/folder.hpp"
 #include "tenon/data/io/limits.hpp"
-#include "tenon/data/io/npz.hpp"
 #include "tenon/data/pipeline/sample.hpp"
 #include "tenon/data/xtensor.hpp"
 

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <limits>
 
-#include "tenon/data/pipeline/map.hpp"
+#include "tenon/data/pipeline/adaptors/map.hpp"
 
 namespace tenon {
 namespace detail {

@@ -9,9 +9,9 @@
 
 #include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/io/array_decoder.hpp"
+#include "tenon/data/arrays/array_decoder.hpp"
+#include "tenon/data/arrays/stored_array.hpp"
 #include "tenon/data/io/pull_iterator.hpp"
-#include "tenon/data/io/stored_array.hpp"
 #include "tenon/data/xtensor.hpp"
 
 namespace tenon {

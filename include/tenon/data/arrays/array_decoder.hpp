@@ -13,9 +13,9 @@
 #include "tenon/core/dtype.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/core/system/platform.hpp"
+#include "tenon/data/arrays/convert.hpp"
+#include "tenon/data/arrays/fortran_order.hpp"
 #include "tenon/data/io/byte_stream.hpp"
-#include "tenon/data/io/convert.hpp"
-#include "tenon/data/io/fortran_order.hpp"
 #include "tenon/data/io/limits.hpp"
 #include "tenon/data/xtensor.hpp"
 

@@ -12,11 +12,11 @@
 
 #include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/io/array_decoder.hpp"
-#include "tenon/data/io/convert.hpp"
-#include "tenon/data/io/protobuf.hpp"
-#include "tenon/data/io/record.hpp"
+#include "tenon/data/arrays/array_decoder.hpp"
+#include "tenon/data/arrays/convert.hpp"
 #include "tenon/data/pipeline/arrays.hpp"
+#include "tenon/data/records/protobuf.hpp"
+#include "tenon/data/records/record.hpp"
 #include "tenon/data/xtensor.hpp"
 
 namespace tenon {

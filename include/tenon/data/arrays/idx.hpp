@@ -6,10 +6,10 @@
 #include <string>
 
 #include "tenon/core/error.hpp"
-#include "tenon/data/io/array_rows.hpp"
+#include "tenon/data/arrays/array_rows.hpp"
+#include "tenon/data/arrays/stored_array.hpp"
 #include "tenon/data/io/byte_stream.hpp"
 #include "tenon/data/io/limits.hpp"
-#include "tenon/data/io/stored_array.hpp"
 
 namespace tenon {
 namespace detail {

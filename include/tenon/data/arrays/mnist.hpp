@@ -7,9 +7,9 @@
 #include <system_error>
 
 #include "tenon/core/error.hpp"
-#include "tenon/data/io/idx.hpp"
-#include "tenon/data/io/npz.hpp"
-#include "tenon/data/io/stored_array.hpp"
+#include "tenon/data/arrays/idx.hpp"
+#include "tenon/data/arrays/npz.hpp"
+#include "tenon/data/arrays/stored_array.hpp"
 #include "tenon/data/xtensor.hpp"
 
 namespace tenon {

@@ -10,10 +10,10 @@
 #include <vector>
 
 #include "tenon/core/config.hpp"
-#include "tenon/data/io/array_ref.hpp"
+#include "tenon/data/arrays/array_ref.hpp"
+#include "tenon/data/arrays/npy_header.hpp"
 #include "tenon/data/io/atomic_file.hpp"
 #include "tenon/data/io/byte_stream.hpp"
-#include "tenon/data/io/npy_header.hpp"
 #include "tenon/data/io/zip.hpp"
 
 namespace tenon {

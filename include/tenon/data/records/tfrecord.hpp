@@ -17,8 +17,8 @@
 #include "tenon/data/io/inflate.hpp"
 #include "tenon/data/io/limits.hpp"
 #include "tenon/data/io/pull_iterator.hpp"
-#include "tenon/data/io/record.hpp"
-#include "tenon/data/io/tfrecord_frame.hpp"
+#include "tenon/data/records/record.hpp"
+#include "tenon/data/records/tfrecord_frame.hpp"
 
 namespace tenon {
 namespace detail {
