@@ -1,14 +1,16 @@
 // Prints the Tenon network that equals a saved Keras model.
 
 #include <algorithm>
+#include <cerrno>
 #include <iostream>
 #include <string>
+#include <system_error>
 #include <vector>
 
 #include "keras_to_cpp/program_source.hpp"
 #include "support/flags.hpp"
-#include "tenon/interop/keras/addresses.hpp"
-#include "tenon/interop/keras/import_model.hpp"
+#include "tenon/core/context.hpp"
+#include "tenon/interop/keras/import/saved_model.hpp"
 
 using namespace tenon::detail;
 
@@ -20,21 +22,6 @@ keras::Sizes parse_shape(const std::string& given) {
   if (!list.is_array() || !std::ranges::all_of(list, &keras::Json::is_number_unsigned))
     fail("--input takes one sample's shape, such as 224,224,3, not '", given, "'");
   return list.get<keras::Sizes>();
-}
-
-keras::Blueprint translate(const keras::File& file, keras::Sizes input, const std::string& up_to) {
-  if (file.model.is_null())
-    fail("it holds only weights. Save the whole model, with model.save, or give the file of model.to_json()");
-  if (input.empty()) input = keras::reading_json([&] { return keras::stated_input(file.model); });
-  if (keras::reading_json([&] { return keras::is_model(file.model.at("class_name")); }) &&
-      (input.empty() || std::ranges::count(input, 0) > 0)) {
-    fail(
-        "the model leaves its input's shape open, and Tenon needs all of it. Give it as in --input "
-        "224,224,3");
-  }
-  keras::Blueprint network = keras::ModelImporter::run(file.model, file.version, input, up_to);
-  if (file.weights) keras::addresses_in(file, network, up_to.empty());
-  return network;
 }
 
 /// Initializers matter only if there are no weights to start from.
@@ -73,16 +60,14 @@ int main(int argc, char** argv) try {
     return 2;
   }
 
-  const keras::Sizes shape = parse_shape(input);
-  const SharedFile source = open_file(paths[0]);
-  std::cout << located(source->name(), [&] {
-    const keras::File file{source, {}};
-    const keras::Blueprint network = translate(file, shape, up_to);
-    if (!whole_program && !drops_settings) check_trains_alike(network, file.weights.has_value());
-    return whole_program ? keras_to_cpp::program_source(network, file.version, up_to)
-                         : keras_to_cpp::header_source(network, file.version);
+  const keras::ImportedModel model =
+      keras::import_model(paths[0], parse_shape(input), up_to, "Give it as in --input 224,224,3");
+  std::cout << located(paths[0], [&] {
+    if (!whole_program && !drops_settings) check_trains_alike(model.network, model.has_weights);
+    return whole_program ? keras_to_cpp::program_source(model.network, model.version, up_to)
+                         : keras_to_cpp::header_source(model.network, model.version);
   });
-  if (!std::cout.flush()) fail("cannot write the source: ", system_message());
+  if (!std::cout.flush()) fail("cannot write the source: ", std::generic_category().message(errno));
 } catch (const std::exception& error) {
   std::cerr << "error: " << error.what() << '\n';
   return 1;

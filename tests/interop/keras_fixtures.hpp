@@ -3,12 +3,15 @@
 #include <doctest/doctest.h>
 
 #include <functional>
+#include <nlohmann/json.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "data/files.hpp"
 #include "tenon/data/arrays/npz.hpp"
+#include "tenon/data/io/zip.hpp"
+#include "tenon/interop/keras/hdf5/image.hpp"
 #include "tenon/keras.hpp"
 #include "tenon/reference.hpp"
 
@@ -20,10 +23,19 @@ using namespace tenon;
 using files_test::content;
 using files_test::Folder;
 using files_test::Path;
-using Json = detail::keras::Json;
+using Json = nlohmann::json;
 using Plain = Reference<float>;
 
 inline Path fixture(std::string_view name) { return Path{TENON_FIXTURES} / "keras_files" / name; }
+
+/// The configuration in a `.keras` file.
+inline Json config_of(const Path& path) {
+  const detail::ZipDirectory archive{detail::open_file(path)};
+  for (std::size_t i = 0;; ++i) {
+    const detail::ZipMember member = archive.member(i);
+    if (member.name == "config.json") return Json::parse(member.open()->read_text(member.size, "it"));
+  }
+}
 
 /// Against the predictions that were saved beside the fixture called `name`.
 void check_predictions(const auto& model, const std::string& name) {

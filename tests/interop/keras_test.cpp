@@ -91,7 +91,7 @@ TEST_CASE("a configuration that contradicts the network is refused by name") {
   const Folder folder;
   Model model{keras_branches::net, Plain{}};
   const auto before = model.weights();
-  const Json stored = detail::keras::File{detail::open_file(fixture("3.15/branches.keras")), {}}.model;
+  const Json stored = config_of(fixture("3.15/branches.keras"));
   const auto load_with = [&](const std::string& layer, const char* key, const Json& value) {
     Json config = stored;  // NOLINT(performance-unnecessary-copy-initialization): the loop edits it.
     for (Json& entry : config["config"]["layers"]) {
@@ -229,8 +229,7 @@ TEST_CASE("an export spells out a Rescaling's offset, which Keras cannot load it
   const Folder folder;
   const auto first_rescaling = [&](const auto& net) {
     save_keras(Model{net, Plain{}}, folder / "model.keras");
-    const Json layers =
-        detail::keras::File{detail::open_file(folder / "model.keras"), {}}.model["config"]["layers"];
+    const Json layers = config_of(folder / "model.keras")["config"]["layers"];
     const auto found =
         std::ranges::find_if(layers, [](const Json& entry) { return entry["class_name"] == "Rescaling"; });
     return found == layers.end() ? Json{} : found->at("config");

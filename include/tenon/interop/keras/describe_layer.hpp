@@ -1,10 +1,13 @@
 #pragma once
 
-#include <optional>
-#include <string>
+#include <array>
+#include <cstddef>
+#include <span>
+#include <string_view>
 #include <type_traits>
+#include <utility>
 
-#include "tenon/interop/keras/part.hpp"
+#include "tenon/interop/keras/description.hpp"
 #include "tenon/layers/truncate.hpp"
 #include "tenon/tenon.hpp"
 
@@ -12,26 +15,21 @@
 
 namespace tenon::detail::keras {
 
-inline Part layer(std::string kind, const Json& settings = Json::object(),
-                  const Json& tuning = Json::object()) {
-  return {.kind = std::move(kind), .settings = settings, .tuning = tuning};
+template <int... Values>
+inline constexpr std::array<int, sizeof...(Values)> list_of{Values...};
+
+constexpr Regularizer regularizer(std::string_view key, Penalty penalty) {
+  return {key, penalty.l1, penalty.l2};
 }
 
-inline Json penalties(std::initializer_list<std::pair<const char*, Penalty>> each) {
-  Json tuning = Json::object();
-  for (const auto& [weight, penalty] : each) {
-    if (penalty.active()) tuning[text(weight, "_regularizer")] = {{"l1", penalty.l1}, {"l2", penalty.l2}};
-  }
-  return tuning;
-}
-
-Json affine_penalties(const auto& given) {
-  return penalties({{"kernel", given.kernel_penalty}, {"bias", given.bias_penalty}});
+Settings affine_penalties(const auto& given) {
+  return regularizers({regularizer("kernel_regularizer", given.kernel_penalty),
+                       regularizer("bias_regularizer", given.bias_penalty)});
 }
 
 template <class Option>
-Sizes per_axis(int rank) {
-  return rank == 1 ? Sizes{Option::width} : Sizes{Option::height, Option::width};
+constexpr std::span<const int> per_axis(int rank) {
+  return std::span{list_of<Option::height, Option::width>}.last(rank);
 }
 
 template <class Padding>
@@ -40,204 +38,212 @@ inline constexpr const char* padding_name = std::is_same_v<Padding, Valid>  ? "v
                                                                             : "causal";
 
 template <int Rank, class Size, class Step, class Spacing, class Padding>
-Part convolution(const char* family, Window<Rank, Size, Step, Spacing, Padding> /*window*/, Json settings,
-                 const Json& tuning) {
-  settings["kernel_size"] = per_axis<Size>(Rank);
-  settings["strides"] = per_axis<Step>(Rank);
-  settings["dilation_rate"] = per_axis<Spacing>(Rank);
-  settings["padding"] = padding_name<Padding>;
-  return layer(text(family, Rank, 'D'), settings, tuning);
+Description convolution(const char* family, Window<Rank, Size, Step, Spacing, Padding> /*window*/,
+                        Settings settings, Settings tuning) {
+  append(settings, {{"kernel_size", per_axis<Size>(Rank)},
+                    {"strides", per_axis<Step>(Rank)},
+                    {"dilation_rate", per_axis<Spacing>(Rank)},
+                    {"padding", padding_name<Padding>}});
+  return {family, std::move(settings), std::move(tuning), Rank};
 }
 
 template <int Rank, class Size, class Step, class Spacing, class Padding>
-Part pool(const char* family, Window<Rank, Size, Step, Spacing, Padding> /*window*/) {
-  return layer(text(family, Rank, 'D'), {{"pool_size", per_axis<Size>(Rank)},
-                                         {"strides", per_axis<Step>(Rank)},
-                                         {"padding", padding_name<Padding>}});
+Description pool(const char* family, Window<Rank, Size, Step, Spacing, Padding> /*window*/) {
+  return {.kind = family,
+          .settings = {{"pool_size", per_axis<Size>(Rank)},
+                       {"strides", per_axis<Step>(Rank)},
+                       {"padding", padding_name<Padding>}},
+          .rank = Rank};
 }
 
-template <int Top, int Bottom, int Left, int Right>
-Json margins(Frame<Top, Bottom, Left, Right> /*frame*/, int sign) {
-  return std::vector{Sizes{sign * Top, sign * Bottom}, Sizes{sign * Left, sign * Right}};
+template <int Sign, int Top, int Bottom, int Left, int Right>
+Settings margins(std::string_view key, Frame<Top, Bottom, Left, Right> /*frame*/) {
+  return {{"0", list_of<Sign * Top, Sign * Bottom>, key}, {"1", list_of<Sign * Left, Sign * Right>, key}};
+}
+
+/// Only "leaky_relu", "elu" and "hard_sigmoid" have a parameter.
+template <class Parameter = std::nullptr_t>
+Description activation_layer(std::string_view function, Parameter parameter = {}) {
+  return {"Activation", {{"function", function}, {"parameter", parameter}}};
 }
 
 template <class L, class... Kinds>
 concept OneOf = (std::is_same_v<L, Kinds> || ...);
 
 template <OneOf<Linear, Tanh, Sigmoid, Softmax, SELU, Softplus, GELU, SiLU> L>
-Part describe(const L& /*given*/) {
-  return layer("Activation", activation(L::name));
+Description describe(const L& /*given*/) {
+  return activation_layer(L::name);
 }
-inline Part describe(const ReLU& /*given*/) { return layer("Activation", activation("relu")); }
-inline Part describe(const ReLU6& /*given*/) { return layer("Activation", activation("relu6")); }
-inline Part describe(const ELU& given) { return layer("Activation", activation("elu", given.alpha)); }
-inline Part describe(const HardSigmoid& given) {
-  return layer("Activation", activation("hard_sigmoid", given.steepness));
+inline Description describe(const ReLU& /*given*/) { return activation_layer("relu"); }
+inline Description describe(const ReLU6& /*given*/) { return activation_layer("relu6"); }
+inline Description describe(const ELU& given) { return activation_layer("elu", given.alpha); }
+inline Description describe(const HardSigmoid& given) {
+  return activation_layer("hard_sigmoid", given.steepness);
 }
-inline Part describe(const LeakyReLU& given) {
-  return given.negative_slope == 0 ? describe(ReLU{})
-                                   : layer("Activation", activation("leaky_relu", given.negative_slope));
+inline Description describe(const LeakyReLU& given) {
+  return given.negative_slope == 0 ? describe(ReLU{}) : activation_layer("leaky_relu", given.negative_slope);
 }
 
-inline Part describe(const Rescaling& given) {
-  return layer("Rescaling", {{"scale", given.scale}, {"offset", given.offset}});
+inline Description describe(const Rescaling& given) {
+  return {"Rescaling", {{"scale", given.scale}, {"offset", given.offset}}};
 }
-inline Part describe(const Normalization& /*given*/) { return layer("Normalization"); }
-inline Part describe(const Truncate& /*given*/) { return layer("Truncate"); }
-inline Part describe(const Flatten& /*given*/) { return layer("Flatten"); }
-inline Part describe(const Dropout& given) {
-  return layer("Dropout", Json::object(), {{"rate", given.rate}});
+inline Description describe(const Normalization& /*given*/) { return {"Normalization"}; }
+inline Description describe(const Truncate& /*given*/) { return {"Truncate"}; }
+inline Description describe(const Flatten& /*given*/) { return {"Flatten"}; }
+inline Description describe(const Dropout& given) { return {"Dropout", {}, {{"rate", given.rate}}}; }
+inline Description describe(const SpatialDropout& given) {
+  return {"SpatialDropout", {}, {{"rate", given.rate}}};
 }
-inline Part describe(const SpatialDropout& given) {
-  return layer("SpatialDropout", Json::object(), {{"rate", given.rate}});
-}
-inline Part describe(const ActivityPenalty& given) {
-  return layer("ActivityRegularization", Json::object(), {{"l1", given.l1}, {"l2", given.l2}});
+inline Description describe(const ActivityPenalty& given) {
+  return {"ActivityRegularization", {}, {{"l1", given.l1}, {"l2", given.l2}}};
 }
 
 template <int... Extents>
-Part describe(const Reshape<Extents...>& /*given*/) {
-  return layer("Reshape");
+Description describe(const Reshape<Extents...>& /*given*/) {
+  return {"Reshape"};
 }
 template <int... Axes>
-Part describe(const Permute<Axes...>& /*given*/) {
-  return layer("Permute", {{"dims", Sizes{Axes...}}});
+Description describe(const Permute<Axes...>& /*given*/) {
+  return {"Permute", {{"dims", list_of<Axes...>}}};
 }
 template <int Times>
-Part describe(const RepeatVector<Times>& /*given*/) {
-  return layer("RepeatVector", {{"n", Times}});
+Description describe(const RepeatVector<Times>& /*given*/) {
+  return {"RepeatVector", {{"n", Times}}};
 }
 template <int... Margins>
-Part describe(const ZeroPadding2D<Margins...>& given) {
-  return layer("ZeroPadding2D", {{"padding", keras::margins(given, 1)}});
+Description describe(const ZeroPadding2D<Margins...>& given) {
+  return {"ZeroPadding2D", keras::margins<1>("padding", given)};
 }
 template <int... Margins>
-Part describe(const Cropping2D<Margins...>& given) {
-  return layer("Cropping2D", {{"cropping", keras::margins(given, -1)}});
+Description describe(const Cropping2D<Margins...>& given) {
+  return {"Cropping2D", keras::margins<-1>("cropping", given)};
 }
 template <int Factor, class... Options>
-Part describe(const UpSampling2D<Factor, Options...>& given) {
-  return layer("UpSampling2D",
-               {{"size", Sizes{Factor, given.across}},
-                {"interpolation", has_option<Bilinear, Options...> ? "bilinear" : "nearest"}});
+Description describe(const UpSampling2D<Factor, Options...>& /*given*/) {
+  return {"UpSampling2D",
+          {{"size", list_of<Factor, UpSampling2D<Factor, Options...>::across>},
+           {"interpolation", has_option<Bilinear, Options...> ? "bilinear" : "nearest"}}};
 }
 
 template <int Rank, int Size, class... Options>
-Part describe(const MaxPool<Rank, Size, Options...>& /*given*/) {
+Description describe(const MaxPool<Rank, Size, Options...>& /*given*/) {
   return pool("MaxPooling", typename Pool<Rank, Size, Options...>::Window{});
 }
 template <int Rank, int Size, class... Options>
-Part describe(const AveragePool<Rank, Size, Options...>& /*given*/) {
+Description describe(const AveragePool<Rank, Size, Options...>& /*given*/) {
   return pool("AveragePooling", typename Pool<Rank, Size, Options...>::Window{});
 }
 template <int Rank>
-Part describe(const GlobalPool<MaxPool, Rank>& /*given*/) {
-  return layer(text("GlobalMaxPooling", Rank, 'D'));
+Description describe(const GlobalPool<MaxPool, Rank>& /*given*/) {
+  return {.kind = "GlobalMaxPooling", .rank = Rank};
 }
 template <int Rank>
-Part describe(const GlobalPool<AveragePool, Rank>& /*given*/) {
-  return layer(text("GlobalAveragePooling", Rank, 'D'));
+Description describe(const GlobalPool<AveragePool, Rank>& /*given*/) {
+  return {.kind = "GlobalAveragePooling", .rank = Rank};
 }
 
 template <int Units, class... Options>
-Part describe(const Dense<Units, Options...>& given) {
-  return layer("Dense", {{"units", Units}, {"use_bias", given.biased}}, affine_penalties(given));
+Description describe(const Dense<Units, Options...>& given) {
+  return {"Dense", {{"units", Units}, {"use_bias", given.biased}}, affine_penalties(given)};
 }
 template <class Kind, int Filters, class Size, class... Options>
-Part describe(const Convolution<Kind, Filters, Size, Options...>& given) {
+Description describe(const Convolution<Kind, Filters, Size, Options...>& given) {
   return convolution("Conv", WindowWith<Kind::rank, Size, Options...>{},
                      {{"filters", Filters}, {"groups", 1}, {"use_bias", given.biased}},
                      affine_penalties(given));
 }
 template <class Kind, int Filters, int Count, class Size, class... Options>
-Part describe(const GroupedConvolution<Kind, Filters, Count, Size, Options...>& given) {
+Description describe(const GroupedConvolution<Kind, Filters, Count, Size, Options...>& given) {
   return convolution("Conv", WindowWith<Kind::rank, Size, Options...>{},
                      {{"filters", Filters}, {"groups", Count}, {"use_bias", given.biased}},
                      affine_penalties(given));
 }
 template <int Filters, class Size, class... Options>
-Part describe(const Conv2DTranspose<Filters, Size, Options...>& given) {
-  Part part = convolution("Conv", WindowWith<2, Size, Options...>{},
-                          {{"filters", Filters}, {"use_bias", given.biased}}, affine_penalties(given));
-  part.kind += "Transpose";
-  return part;
+Description describe(const Conv2DTranspose<Filters, Size, Options...>& given) {
+  Description layer =
+      convolution("Conv", WindowWith<2, Size, Options...>{},
+                  {{"filters", Filters}, {"use_bias", given.biased}}, affine_penalties(given));
+  layer.suffix = "Transpose";
+  return layer;
 }
 template <int Rank, class Size, class... Options>
-Part describe(const DepthwiseConvolution<Rank, Size, Options...>& given) {
+Description describe(const DepthwiseConvolution<Rank, Size, Options...>& given) {
   return convolution("DepthwiseConv", WindowWith<Rank, Size, Options...>{},
                      {{"depth_multiplier", given.multiplier}, {"use_bias", given.biased}},
-                     penalties({{"depthwise", given.kernel_penalty}, {"bias", given.bias_penalty}}));
+                     regularizers({regularizer("depthwise_regularizer", given.kernel_penalty),
+                                   regularizer("bias_regularizer", given.bias_penalty)}));
 }
 template <int Rank, int Filters, class Size, class... Options>
-Part describe(const SeparableConvolution<Rank, Filters, Size, Options...>& given) {
+Description describe(const SeparableConvolution<Rank, Filters, Size, Options...>& given) {
   return convolution("SeparableConv", WindowWith<Rank, Size, Options...>{},
                      {{"filters", Filters},
                       {"depth_multiplier", Option<DepthMultiplier<1>, Options...>::value},
                       {"use_bias", given.biased}},
-                     penalties({{"depthwise", given.depthwise_penalty},
-                                {"pointwise", given.pointwise_penalty},
-                                {"bias", given.bias_penalty}}));
+                     regularizers({regularizer("depthwise_regularizer", given.depthwise_penalty),
+                                   regularizer("pointwise_regularizer", given.pointwise_penalty),
+                                   regularizer("bias_regularizer", given.bias_penalty)}));
 }
 
-Json standardizing(const auto& given) {
+Settings standardizing(const auto& given) {
   return {{"epsilon", given.epsilon}, {"scale", given.scaled > 0}, {"center", given.learned > given.scaled}};
 }
 template <class... Options>
-Part describe(const BatchNorm<Options...>& given) {
-  return layer("BatchNormalization", standardizing(given),
-               {{"momentum", given.momentum.value_or(given.final_momentum)}});
+Description describe(const BatchNorm<Options...>& given) {
+  return {"BatchNormalization",
+          standardizing(given),
+          {{"momentum", given.momentum.value_or(given.final_momentum)}}};
 }
 template <class... Options>
-Part describe(const LayerNorm<Options...>& given) {
-  return layer("LayerNormalization", standardizing(given));
+Description describe(const LayerNorm<Options...>& given) {
+  return {"LayerNormalization", standardizing(given)};
 }
 
 template <int Vocabulary, int Dimensions>
-Part describe(const Embedding<Vocabulary, Dimensions>& given) {
-  return layer("Embedding", {{"input_dim", Vocabulary}, {"output_dim", Dimensions}},
-               penalties({{"embeddings", given.embeddings_penalty}}));
+Description describe(const Embedding<Vocabulary, Dimensions>& given) {
+  return {"Embedding",
+          {{"input_dim", Vocabulary}, {"output_dim", Dimensions}},
+          regularizers({regularizer("embeddings_regularizer", given.embeddings_penalty)})};
 }
 
 template <int Heads, int KeyDim, class... Options>
-Part describe(const MultiHeadAttention<Heads, KeyDim, Options...>& given) {
-  Json tuning = affine_penalties(given);
-  tuning["dropout"] = given.dropout;
-  return layer("MultiHeadAttention",
-               {{"num_heads", Heads},
-                {"key_dim", KeyDim},
-                {"value_dim", given.value_dim},
-                {"use_bias", given.biased},
-                {"use_causal_mask", given.causal}},
-               tuning);
+Description describe(const MultiHeadAttention<Heads, KeyDim, Options...>& given) {
+  Settings tuning = affine_penalties(given);
+  append(tuning, {{"dropout", given.dropout}});
+  return {"MultiHeadAttention",
+          {{"num_heads", Heads},
+           {"key_dim", KeyDim},
+           {"value_dim", given.value_dim},
+           {"use_bias", given.biased},
+           {"use_causal_mask", given.causal}},
+          std::move(tuning)};
 }
 
 template <class Cell, int Units, class... Options>
   requires requires(Recurrent<Cell, Units, Options...> given) {
     keras::describe(given.activation), keras::describe(given.recurrent_activation);
   }
-Part describe(const Recurrent<Cell, Units, Options...>& given) {
-  Json settings{{"units", Units},
-                {"return_sequences", given.sequences},
-                {"go_backwards", given.backwards},
-                {"activation", keras::describe(given.activation).settings}};
+Description describe(const Recurrent<Cell, Units, Options...>& given) {
+  Settings settings{
+      {"units", Units}, {"return_sequences", given.sequences}, {"go_backwards", given.backwards}};
+  append(settings, keras::describe(given.activation).settings, "activation");
   if (Cell::gates > 1)
-    settings["recurrent_activation"] = keras::describe(given.recurrent_activation).settings;
-  if (Cell::name == "gru") settings["reset_after"] = !given.resets_before;
-  return layer(Cell::name == "gru"    ? "GRU"
-               : Cell::name == "lstm" ? "LSTM"
-                                      : "SimpleRNN",
-               settings,
-               penalties({{"kernel", given.kernel_penalty},
-                          {"recurrent", given.recurrent_penalty},
-                          {"bias", given.bias_penalty}}));
+    append(settings, keras::describe(given.recurrent_activation).settings, "recurrent_activation");
+  if (Cell::name == "gru") append(settings, {{"reset_after", !given.resets_before}});
+  return {Cell::name == "gru"    ? "GRU"
+          : Cell::name == "lstm" ? "LSTM"
+                                 : "SimpleRNN",
+          std::move(settings),
+          regularizers({regularizer("kernel_regularizer", given.kernel_penalty),
+                        regularizer("recurrent_regularizer", given.recurrent_penalty),
+                        regularizer("bias_regularizer", given.bias_penalty)})};
 }
 
 template <class Inner>
   requires requires(Inner inner) { keras::describe(inner); }
-Part describe(const Bidirectional<Inner>& given) {
-  Part part = keras::describe(hana::at_c<0>(given.branches));
-  part.settings["layer"] = std::exchange(part.kind, "Bidirectional");
-  return part;
+Description describe(const Bidirectional<Inner>& given) {
+  Description layer = keras::describe(hana::at_c<0>(given.branches));
+  append(layer.settings, {{"layer", std::exchange(layer.kind, "Bidirectional")}});
+  return layer;
 }
 
 }  // namespace tenon::detail::keras

@@ -90,14 +90,14 @@ class ModernLayers {
   explicit ModernLayers(const File& file) : unclaimed_{file.datasets} {
     for (const auto& item : unclaimed_) {
       const std::vector<std::string> pieces = split_path(item.first);
-      Place place;
+      Nesting nesting;
       std::string group;
       for (std::size_t i = 0; i + 2 < pieces.size() && (pieces[i] == "layers" || pieces[i] == "layer"); ++i) {
         group += pieces[i] + '/';
         if (pieces[i] == "layers") group += pieces[++i] + '/';
-        place.push_back(unnumbered(pieces[i]));
+        nesting.push_back(unnumbered(pieces[i]));
       }
-      if (!place.empty()) groups_[place] = group;
+      if (!nesting.empty()) groups_[nesting] = group;
     }
   }
 
@@ -118,9 +118,9 @@ class ModernLayers {
 
  private:
   /// The class and the number in each model from the outermost in. A wrapped layer's class is just "layer".
-  using Place = std::vector<std::pair<std::string, int>>;
+  using Nesting = std::vector<std::pair<std::string, int>>;
 
-  static bool precedes(const Place& a, const Place& b) {
+  static bool precedes(const Nesting& a, const Nesting& b) {
     const auto [left, right] = std::mismatch(a.begin(), a.end(), b.begin(), b.end());
     return left != a.end() && right != b.end() && left->first == right->first;
   }
@@ -128,17 +128,17 @@ class ModernLayers {
   std::string claim(const Part& part, const Fits& fits) {
     const std::string kind = snake_case(part.kind);
     const Slot first = slots_of(part)[0];
-    std::vector<Place> earliest;
-    for (const auto& [place, group] : groups_) {
-      const bool wrapped = place.back().first == "layer" && unclaimed_.contains(group + first.path);
-      if (place.back().first != kind && !wrapped) continue;
-      if (std::ranges::none_of(earliest,
-                               [&, &later = place](const Place& other) { return precedes(other, later); }))
-        earliest.push_back(place);
+    std::vector<Nesting> earliest;
+    for (const auto& [nesting, group] : groups_) {
+      const bool wrapped = nesting.back().first == "layer" && unclaimed_.contains(group + first.path);
+      if (nesting.back().first != kind && !wrapped) continue;
+      if (std::ranges::none_of(
+              earliest, [&, &later = nesting](const Nesting& other) { return precedes(other, later); }))
+        earliest.push_back(nesting);
     }
     if (earliest.size() > 1) {
-      std::erase_if(earliest, [&](const Place& place) {
-        const auto found = unclaimed_.find(groups_[place] + first.path);
+      std::erase_if(earliest, [&](const Nesting& nesting) {
+        const auto found = unclaimed_.find(groups_[nesting] + first.path);
         return found == unclaimed_.end() || !fits(part, found->second);
       });
     }
@@ -151,7 +151,7 @@ class ModernLayers {
   }
 
   std::map<std::string, std::string> unclaimed_;
-  std::map<Place, std::string> groups_;
+  std::map<Nesting, std::string> groups_;
 };
 
 }  // namespace tenon::detail::keras

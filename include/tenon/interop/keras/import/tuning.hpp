@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "tenon/interop/keras/classes.hpp"
+#include "tenon/interop/keras/import/classes.hpp"
 
 // The settings of a layer that matter only in training.
 

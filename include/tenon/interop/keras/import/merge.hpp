@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "tenon/interop/keras/import_layer.hpp"
+#include "tenon/interop/keras/import/layer.hpp"
 
 namespace tenon::detail::keras {
 

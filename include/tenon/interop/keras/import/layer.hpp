@@ -5,9 +5,9 @@
 #include <string>
 #include <utility>
 
-#include "tenon/interop/keras/import_idle.hpp"
-#include "tenon/interop/keras/import_tuning.hpp"
-#include "tenon/interop/keras/shapes.hpp"
+#include "tenon/interop/keras/import/idle.hpp"
+#include "tenon/interop/keras/import/shapes.hpp"
+#include "tenon/interop/keras/import/tuning.hpp"
 
 namespace tenon::detail::keras {
 

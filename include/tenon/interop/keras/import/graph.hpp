@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "tenon/interop/keras/classes.hpp"
+#include "tenon/interop/keras/import/classes.hpp"
 
 namespace tenon::detail::keras {
 

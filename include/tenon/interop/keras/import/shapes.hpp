@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "tenon/interop/keras/config.hpp"
+#include "tenon/interop/keras/import/config.hpp"
 
 // The shapes of a file's layers, which decide what its axes mean and where its merges broadcast.
 

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "tenon/core/context.hpp"
-#include "tenon/interop/keras/graph.hpp"
-#include "tenon/interop/keras/import_merge.hpp"
+#include "tenon/interop/keras/import/graph.hpp"
+#include "tenon/interop/keras/import/merge.hpp"
 
 namespace tenon::detail::keras {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "tenon/interop/keras/classes.hpp"
+#include "tenon/interop/keras/import/classes.hpp"
 
 // The settings and arguments that leave no trace in a network. Any that is neither here nor translated is
 // refused, even if it is None or False: only its class knows what that means.

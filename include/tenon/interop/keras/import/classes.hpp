@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "tenon/interop/keras/config.hpp"
+#include "tenon/interop/keras/import/config.hpp"
 
 // Which class an entry of a configuration stands for, and in which type it computes.
 
