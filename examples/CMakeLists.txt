@@ -1,11 +1,10 @@
-find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_custom_target(examples)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
-  tenon_add_program(${name} ${source} LINK CLI11::CLI11 nlohmann_json::nlohmann_json)
+  tenon_add_program(${name} ${source} LINK nlohmann_json::nlohmann_json)
   add_dependencies(examples ${name})
 endforeach()
 
@@ -20,7 +19,7 @@ target_compile_options(custom_loop PRIVATE -O1)
 # Built only on request, or with the target `examples`.
 if(MPI_CXX_FOUND)
   foreach(name mnist_cnn inception_resnet_v2)
-    tenon_add_program(${name}_mpi EXCLUDE_FROM_ALL ${name}.cpp LINK CLI11::CLI11 tenon::mpi)
+    tenon_add_program(${name}_mpi EXCLUDE_FROM_ALL ${name}.cpp LINK tenon::mpi)
     target_compile_definitions(${name}_mpi PRIVATE TENON_EXAMPLE_MPI)
     add_dependencies(examples ${name}_mpi)
   endforeach()

@@ -1,6 +1,5 @@
 // Describes a data file, and checks all of it for damage: inspect [--json] FILE
 
-#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -10,8 +9,10 @@
 #include <nlohmann/json.hpp>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "support/flags.hpp"
 #include "support/table_report.hpp"
 #include "tenon/data.hpp"
 
@@ -132,43 +133,39 @@ void print_for_people(const Json& content) {
   }
 }
 
-// The options that the messages about an ambiguous table ask for.
-const CLI::App* add_table_options(CLI::App& app, TableOptions& options) {
-  CLI::App* group = app.add_option_group("Tables", "As in TableOptions, for a table that is ambiguous");
-  group->add_option("--delimiter", options.delimiter, "The character between cells");
-  group->add_option("--decimal", options.decimal, "The decimal mark");
-  group->add_option("--header", options.header, "Whether the first row names the columns");
-  group->add_option("--skip-lines", options.skip_lines, "How many lines to pass over at the top");
-  group->add_option("--day-first", options.day_first, "Whether 01/02/2024 is in February");
-  group->add_option("--ignore-lines", options.ignore_lines, "Lines to pass over, as in 2,15")
-      ->delimiter(',')
-      ->allow_extra_args(false);
-  group->add_option("--comments", options.comments, "Whether lines that start with # are comments");
-  group->add_option("--row-names", options.row_names, "Whether each row starts with a label to leave out");
-  group->add_option("--total-row", options.total_row, "Whether a last row such as Total is a summary");
-  const auto as_category = [&options](const std::vector<std::string>& names) {
-    for (const std::string& name : names) options.types.push_back({name, ColumnType::category});
-  };
-  group
-      ->add_option_function<std::vector<std::string>>("--category", as_category,
-                                                      "A column to read as categories")
-      ->allow_extra_args(false);
-  return group;
-}
-
 }  // namespace
 
 int main(int argc, char** argv) try {
-  CLI::App app{"Describes an NPY, NPZ, IDX or TFRecord file, an image or a table."};
-  std::string file;
   bool json = false;
-  app.add_option("file", file, "The file to describe")->required();
-  app.add_flag("--json", json, "Print JSON");
   TableOptions options;
-  const CLI::App* table = add_table_options(app, options);
-  CLI11_PARSE(app, argc, argv);
+  Repeated<std::uint64_t> ignored_lines;
+  Repeated<std::string> categories;
+  std::vector<std::string> files;
+  const auto given =
+      parse_flags(argc, argv,
+                  "Describes an NPY, NPZ, IDX or TFRecord file, an image or a table: inspect FILE\n"
+                  "All flags but --json are as in TableOptions, for a table that is ambiguous.",
+                  {{"json", json, "Print JSON"},
+                   {"delimiter", options.delimiter, "The character between cells"},
+                   {"decimal", options.decimal, "The decimal mark"},
+                   {"header", options.header, "Whether the first row names the columns"},
+                   {"skip-lines", options.skip_lines, "How many lines to pass over at the top"},
+                   {"day-first", options.day_first, "Whether 01/02/2024 is in February"},
+                   {"ignore-lines", ignored_lines, "Lines to pass over, as in 2,15"},
+                   {"comments", options.comments, "Whether lines that start with # are comments"},
+                   {"row-names", options.row_names, "Whether each row starts with a label to leave out"},
+                   {"total-row", options.total_row, "Whether a last row such as Total is a summary"},
+                   {"category", categories, "A column to read as categories"}},
+                  &files);
+  if (files.size() != 1) {
+    std::cerr << "error: expected one file\nTry " << argv[0] << " --help\n";
+    return 2;
+  }
+  options.ignore_lines = ignored_lines.values;
+  for (const std::string& name : categories.values) options.types.push_back({name, ColumnType::category});
 
-  const Report report = describe_file(file, options, table->count_all() > 0);
+  const bool has_options = std::ranges::any_of(given, [](std::string_view flag) { return flag != "json"; });
+  const Report report = describe_file(files[0], options, has_options);
   if (json) {
     std::cout << spelled(report.content) << '\n';
   } else {

@@ -41,7 +41,7 @@ need_packages() {
 need_libraries() {
   local common=(ninja-build libboost-dev libxtensor-dev libzip-dev libisal-dev libprotozero-dev libjpeg-dev
                 libstb-dev libgif-dev libwebp-dev
-                doctest-dev libbenchmark-dev libcli11-dev nlohmann-json3-dev libhdf5-dev "$@")
+                doctest-dev libbenchmark-dev nlohmann-json3-dev libhdf5-dev "$@")
   if is_jammy; then
     need_packages g++-12 git ca-certificates python3-venv zlib1g-dev "${common[@]}"
     export CXX=${CXX:-g++-12}

@@ -1,7 +1,6 @@
 // Trains on a GPU and predicts on the CPU. nvcc cannot compile the CPU's SIMD code, so each backend has a
 // source file of its own, and both include the same network.
 
-#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cstddef>
 #include <iomanip>
@@ -9,6 +8,7 @@
 #include <string>
 
 #include "networks/mnist_cnn.hpp"
+#include "support/flags.hpp"
 #include "tenon/cpu.hpp"
 #include "train.hpp"
 
@@ -19,12 +19,10 @@ int main(int argc, char** argv) try {
   int epochs = 10;
   Seed seed{1};
 
-  CLI::App app{"Trains a small convolutional network on a GPU, and tests it on the CPU."};
-  app.option_defaults()->always_capture_default();
-  app.add_option("--data", data, "A folder of IDX files, or Keras's mnist.npz");
-  app.add_option("--epochs", epochs, "Passes over the training set");
-  app.add_option("--seed", seed.value, "Fixes the initial weights, the shuffling and the dropout");
-  CLI11_PARSE(app, argc, argv);
+  parse_flags(argc, argv, "Trains a small convolutional network on a GPU, and tests it on the CPU.",
+              {{"data", data, "A folder of IDX files, or Keras's mnist.npz"},
+               {"epochs", epochs, "Passes over the training set"},
+               {"seed", seed.value, "Fixes the initial weights, the shuffling and the dropout"}});
 
   const Mnist mnist = load_mnist(data);
   Model model{mnist_cnn_net, Cpu{}};

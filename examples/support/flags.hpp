@@ -3,22 +3,31 @@
 #include <getopt.h>
 
 #include <charconv>
+#include <cstddef>
 #include <cstdlib>
+#include <initializer_list>
 #include <iostream>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <vector>
 
-// The examples' command lines, read by getopt_long. CLI11 takes about as long to compile as a small network.
+// The examples' command lines, read by getopt_long.
 
 template <class T>
 inline constexpr bool is_vector = false;
 template <class T>
 inline constexpr bool is_vector<std::vector<T>> = true;
 
+/// The values of a flag that takes one each time: `--name a --name b`. Numbers may also come as in `2,15`.
+template <class T>
+struct Repeated {
+  std::vector<T> values;
+};
+
 /// Binds `--name` to a variable, whose value is the default. A bool is a switch, and a vector takes any
-/// number of values: `--name a b c`.
+/// number of values: `--name a b c`. An optional bool takes `true` or `false`.
 struct Flag {
   const char* name;
   const char* help;
@@ -43,6 +52,9 @@ struct Flag {
     if constexpr (std::is_same_v<T, bool>) {
       value = true;
       return true;
+    } else if constexpr (std::is_same_v<T, char>) {
+      if (text.size() == 1) value = text[0];
+      return text.size() == 1;
     } else if constexpr (std::is_arithmetic_v<T>) {
       const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
       return error == std::errc{} && end == text.data() + text.size();
@@ -52,6 +64,29 @@ struct Flag {
       value = text;
       return !text.empty() && !text.starts_with("--");
     }
+  }
+
+  template <class T>
+  static bool parse(std::optional<T>& value, std::string_view text) {
+    return parse(value.emplace(), text);
+  }
+
+  static bool parse(std::optional<bool>& value, std::string_view text) {
+    value.reset();
+    for (const char* word : {"true", "True", "yes", "on", "1"}) {
+      if (text == word) value = true;
+    }
+    for (const char* word : {"false", "False", "no", "off", "0"}) {
+      if (text == word) value = false;
+    }
+    return value.has_value();
+  }
+
+  template <class T>
+  static bool parse(Repeated<T>& all, std::string_view text) {
+    const std::size_t comma = std::is_arithmetic_v<T> ? text.find(',') : std::string_view::npos;
+    return parse(all.values, text.substr(0, comma)) &&
+           (comma == std::string_view::npos || parse(all, text.substr(comma + 1)));
   }
 
   template <class T>
@@ -73,10 +108,12 @@ struct Flag {
   std::exit(0);
 }
 
-/// Sets the flags' variables. Exits after `--help`, and with status 2 after a mistake. Words that belong to
-/// no flag are mistakes too, unless there is room for `operands`.
-inline void parse_flags(int argc, char** argv, const char* about, const std::vector<Flag>& flags,
-                        std::vector<std::string>* operands = nullptr) {
+/// Sets the flags' variables, and returns the names of those that were given. Exits after `--help`, and with
+/// status 2 after a mistake. Words that belong to no flag are mistakes too, unless there is room for
+/// `operands`.
+inline std::vector<const char*> parse_flags(int argc, char** argv, const char* about,
+                                            const std::vector<Flag>& flags,
+                                            std::vector<std::string>* operands = nullptr) {
   constexpr int operand = 1;  // What getopt_long returns for a word that is not a flag.
   constexpr int first_flag = 256;
   std::vector<option> options(flags.size() + 2);
@@ -89,7 +126,12 @@ inline void parse_flags(int argc, char** argv, const char* about, const std::vec
     (std::cerr << ... << why) << "Try " << argv[0] << " --help\n";
     std::exit(2);
   };
+  const auto take_operand = [&](const char* word) {
+    if (operands == nullptr) refuse("error: unexpected '", word, "'\n");
+    operands->emplace_back(word);
+  };
 
+  std::vector<const char*> given;
   const Flag* flag = nullptr;
   for (int found = 0; (found = getopt_long(argc, argv, "-h", options.data(), nullptr)) != -1;) {
     if (found == 'h') print_help(argv[0], about, flags);
@@ -97,11 +139,12 @@ inline void parse_flags(int argc, char** argv, const char* about, const std::vec
     if (found >= first_flag) flag = &flags[found - first_flag];
     const char* const value = optarg != nullptr ? optarg : "";
     if (found == operand && (flag == nullptr || !flag->is_list)) {
-      if (operands == nullptr) refuse("error: unexpected '", value, "'\n");
-      operands->emplace_back(value);
+      take_operand(value);
       continue;
     }
     if (!flag->read(flag->variable, value)) refuse("error: --", flag->name, " cannot be '", value, "'\n");
+    given.push_back(flag->name);
   }
-  if (optind < argc) refuse("error: unexpected '", argv[optind], "'\n");
+  while (optind < argc) take_operand(argv[optind++]);  // What follows `--`.
+  return given;
 }

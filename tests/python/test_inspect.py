@@ -150,3 +150,17 @@ def test_a_flag_settles_an_ambiguous_table(tmp_path, text, asked, flags, shape):
     assert f"TableOptions::{asked}" in run(tmp_path / "t.csv").stderr
     assert json.loads(run("--json", *flags, tmp_path / "t.csv").stdout)["arrays"][0]["shape"] == shape
     assert "takes no table options" in run(*flags, FIXTURES / "grid.npy").stderr
+
+
+def test_flags_may_be_repeated(tmp_path):
+    (tmp_path / "t.csv").write_text('x,"y,z"\ns,m\n1,2\ns,m\ns,m\n3,4\n')
+    flags = ["--ignore-lines", "2,4", "--ignore-lines=5", "--category", "x", "--category", "y,z"]
+    (entry,) = json.loads(run("--json", *flags, "--", tmp_path / "t.csv").stdout)["arrays"]
+    assert (entry["shape"], [field["type"] for field in entry["fields"]]) == ([2, 2], ["category"] * 2)
+
+
+@pytest.mark.parametrize("flags", ["--header maybe", "--delimiter ab", "--ignore-lines 2,", "another.csv"])
+def test_bad_flags(flags):
+    result = run(*flags.split(), FIXTURES / "table.csv")
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "--help" in result.stderr

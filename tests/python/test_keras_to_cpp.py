@@ -1,4 +1,4 @@
-"""examples/keras_to_cpp. What it prints for the fixtures is compared with Keras in store/keras_test.cpp."""
+"""examples/keras_to_cpp. What it prints for the fixtures is compared with Keras in interop/keras_test.cpp."""
 
 import json
 import math
