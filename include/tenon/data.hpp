@@ -19,6 +19,7 @@
 #include "tenon/data/image/read.hpp"
 #include "tenon/data/image/resize.hpp"
 #include "tenon/data/image/write.hpp"
+#include "tenon/data/io/atomic_file.hpp"
 #include "tenon/data/pipeline.hpp"
 #include "tenon/data/records/example.hpp"
 #include "tenon/data/records/example_builder.hpp"

@@ -4,16 +4,16 @@
 #include <cstddef>
 #include <iterator>
 #include <memory>
-#include <ranges>
-#include <span>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/dtype.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/arrays/array_decoder.hpp"
+#include "tenon/data/arrays/allocate.hpp"
+#include "tenon/data/io/byte_stream.hpp"
 
 namespace tenon {
 
@@ -48,10 +48,10 @@ class ArrayRef {
       if (may_borrow) values = std::to_address(first);
     }
     if (values == nullptr) {
-      const auto copy = std::make_shared<xt::xarray<T>>(xt::xarray<T>::from_shape(shape_));
-      std::copy_n(first, count, copy->data());
-      values = copy->data();
-      copy_ = copy;
+      copy_ = std::make_shared<detail::Scratch>(count * sizeof(T));
+      T* const copy = reinterpret_cast<T*>(copy_->span().data());
+      std::copy_n(first, count, copy);
+      values = copy;
     }
     bytes_ = {reinterpret_cast<const char*>(values), count * sizeof(T)};
   }
@@ -76,7 +76,7 @@ class ArrayRef {
   DType dtype_;
   detail::Dims shape_;
   std::string_view bytes_;
-  std::shared_ptr<const void> copy_;
+  std::shared_ptr<detail::Scratch> copy_;
 };
 
 }  // namespace tenon

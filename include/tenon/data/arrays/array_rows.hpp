@@ -27,14 +27,14 @@ class ArrayRows {
     size_ = shape.front();
   }
 
-  [[nodiscard]] auto begin() const { return detail::PullIterator<Pass>{Pass{array_}}; }
+  [[nodiscard]] auto begin() const { return detail::PullIterator<Reader>{Reader{array_}}; }
   [[nodiscard]] static std::default_sentinel_t end() { return {}; }
   [[nodiscard]] std::size_t size() const { return size_; }
 
  private:
-  class Pass {
+  class Reader {
    public:
-    explicit Pass(const StoredArray& array) : array_{array}, decoder_{array.decoder()} {
+    explicit Reader(const StoredArray& array) : array_{array}, decoder_{array.decoder()} {
       if (decoder_.header().fortran_order) whole_ = array.as<T>();
     }
 
@@ -42,11 +42,11 @@ class ArrayRows {
       const std::span shape{decoder_.header().shape};
       if (index_ == shape.front()) return nullptr;
       detail::located(array_.origin(), [&] {
-        const std::span<T> row = detail::reuse_row(row_, shape.subspan(1), array_.limits_);
+        const std::span<T> row = detail::reuse_row(row_, shape.subspan(1), array_.limits());
         if (whole_) {
           std::copy_n(whole_->data() + (index_++ * row.size()), row.size(), row.data());
         } else {
-          decoder_.read(row);
+          detail::ReadAs<T>::next(decoder_, row);
           if (++index_ == shape.front()) decoder_.finish();
         }
       });

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -11,7 +10,7 @@
 #include <limits>
 #include <span>
 #include <string>
-#include <utility>
+#include <type_traits>
 
 #include "tenon/core/dtype.hpp"
 #include "tenon/core/error.hpp"
@@ -21,8 +20,14 @@ namespace tenon::detail {
 /// The shortest text that reads back as `value`, whatever the locale.
 template <Storable T>
 std::string number_text(T value) {
-  std::array<char, 32> digits{};
-  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), +value).ptr};
+  using Wide = std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>;
+  if constexpr (std::integral<T> && !std::same_as<T, Wide>) {
+    return number_text(static_cast<Wide>(value));
+  } else {
+    std::array<char, 32> digits{};
+    const char* const end = std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr;
+    return std::string(digits.data(), static_cast<std::size_t>(end - digits.data()));
+  }
 }
 
 /// Whether `value` survives conversion to `T`. Floating-point types may round, but not overflow.
@@ -61,22 +66,36 @@ auto load_stored(const char* bytes, std::size_t index) {
   return widen(value);
 }
 
-/// Converts the `Stored` values at `bytes`. `first` numbers them in an error.
+/// Converts the `Stored` values at `bytes`. Gives the index of the first that does not fit, or else `count`.
 template <class Stored, Storable T>
-void convert_stored(const char* bytes, std::span<T> out, std::uint64_t first) {
-  const auto at = [bytes](std::size_t i) { return load_stored<Stored>(bytes, i); };
+std::size_t convert_stored(const char* bytes, T* out, std::size_t count) {
   // Counting misfits, rather than stopping at the first, lets the compiler vectorise the check.
   std::size_t misfits = 0;
-  for (std::size_t i = 0; i < out.size(); ++i) misfits += fits<T>(at(i)) ? 0 : 1;
-  if (misfits == 0) {
-    for (std::size_t i = 0; i < out.size(); ++i) out[i] = static_cast<T>(at(i));
-  } else {
-    for (std::size_t i = 0; i < out.size(); ++i) out[i] = convert_exactly<T>(at(i), first + i);
+  for (std::size_t i = 0; i < count; ++i) misfits += fits<T>(load_stored<Stored>(bytes, i)) ? 0 : 1;
+  if (misfits > 0) {
+    std::size_t first = 0;
+    while (fits<T>(load_stored<Stored>(bytes, first))) ++first;
+    return first;
+  }
+  for (std::size_t i = 0; i < count; ++i) out[i] = static_cast<T>(load_stored<Stored>(bytes, i));
+  return count;
+}
+
+template <std::size_t Width>
+void reverse_each(std::span<char> bytes) {
+  for (char *value = bytes.data(), *end = value + bytes.size(); value != end; value += Width) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, value, Width);
+    word = __builtin_bswap64(word);
+    std::memcpy(value, reinterpret_cast<const char*>(&word) + (sizeof word - Width), Width);
   }
 }
 
+/// Of each value of `width` bytes.
 inline void reverse_byte_order(std::span<char> bytes, std::size_t width) {
-  for (std::size_t i = 0; i < bytes.size(); i += width) std::ranges::reverse(bytes.subspan(i, width));
+  if (width == 2) reverse_each<2>(bytes);
+  if (width == 4) reverse_each<4>(bytes);
+  if (width == 8) reverse_each<8>(bytes);
 }
 
 }  // namespace tenon::detail

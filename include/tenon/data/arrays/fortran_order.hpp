@@ -10,7 +10,21 @@
 
 namespace tenon::detail {
 
+/// The index of a column's first value, among the values that were read and in the result.
+struct FortranColumn {
+  std::size_t from, to;
+
+  bool operator<(const FortranColumn& other) const { return to < other.to; }
+};
+
+struct FortranAxis {
+  std::size_t extent = 0;
+  std::size_t stride = 0;
+  std::size_t at = 0;
+};
+
 /// An array in Fortran order is a run of columns, each along the first axis. This puts them into C order.
+template <class T>
 class FortranColumns {
  public:
   explicit FortranColumns(const std::vector<std::size_t>& shape)
@@ -20,7 +34,6 @@ class FortranColumns {
   }
 
   /// Places the next `width` columns, or the next part of one. Values that fall beyond `out` are dropped.
-  template <class T>
   void place(const T* values, std::size_t first_row, std::size_t height, std::size_t width,
              std::span<T> out) {
     for (std::size_t left = 0; left < width; left += columns_.size()) {
@@ -30,8 +43,7 @@ class FortranColumns {
         if (first_row + height == rows_) next_column();
       }
       // With three axes or more, neighbours in the result lie far apart in the file.
-      if (axes_.size() > 1 && height >= 4 * band)
-        std::sort(columns_.begin(), columns_.end(), [](Column a, Column b) { return a.to < b.to; });
+      if (axes_.size() > 1 && height >= 4 * band) std::sort(columns_.begin(), columns_.end());
       const std::size_t whole_rows =
           std::min(height, std::max(out.size() / row_size_, first_row) - first_row);
       for (std::size_t j = 0; j < columns_.size(); j += tile) {
@@ -40,7 +52,7 @@ class FortranColumns {
         for (; row + band <= whole_rows; row += band)
           place_band(values + row, columns, &out[row * row_size_]);
         for (; row < std::min(height, whole_rows + 1); ++row) {
-          for (const Column column : columns) {
+          for (const FortranColumn column : columns) {
             if (const std::size_t to = column.to + (row * row_size_); to < out.size())
               out[to] = values[column.from + row];
           }
@@ -54,13 +66,7 @@ class FortranColumns {
   // So many columns and rows are moved at a time, so that both sides stay in the L1 cache.
   static constexpr std::size_t tile = 64, band = 16;
 
-  /// The index of a column's first value, among the values that were read and in the result.
-  struct Column {
-    std::size_t from, to;
-  };
-
-  template <class T>
-  void place_band(const T* values, std::span<const Column> columns, T* out) const {
+  void place_band(const T* values, std::span<const FortranColumn> columns, T* out) const {
     constexpr std::size_t group = 4;
     const std::size_t row_size = row_size_;
     for (std::size_t j = 0; j < columns.size();) {
@@ -86,23 +92,18 @@ class FortranColumns {
   }
 
   void next_column() {
-    for (Axis& axis : axes_) {
+    for (FortranAxis& axis : axes_) {
       offset_ += axis.stride;
       if (++axis.at < axis.extent) break;
       offset_ -= axis.stride * std::exchange(axis.at, 0);
     }
   }
 
-  struct Axis {
-    std::size_t extent = 0;
-    std::size_t stride = 0;
-    std::size_t at = 0;
-  };
   std::size_t rows_;
-  std::vector<Axis> axes_;  // All but the first.
+  std::vector<FortranAxis> axes_;  // All but the first.
   std::size_t row_size_ = 1;
   std::size_t offset_ = 0;  // Of the next column, within a row.
-  std::vector<Column> columns_;
+  std::vector<FortranColumn> columns_;
 };
 
 }  // namespace tenon::detail

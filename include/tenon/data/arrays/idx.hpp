@@ -1,52 +1,15 @@
 #pragma once
 
-#include <algorithm>
-#include <bit>
 #include <filesystem>
-#include <string>
 
-#include "tenon/core/error.hpp"
 #include "tenon/data/arrays/array_rows.hpp"
 #include "tenon/data/arrays/stored_array.hpp"
-#include "tenon/data/io/byte_stream.hpp"
 #include "tenon/data/io/limits.hpp"
 
 namespace tenon {
-namespace detail {
-
-inline DType idx_dtype(unsigned char code) {
-  switch (code) {
-    case 0x08: return dtype_of<std::uint8_t>();
-    case 0x09: return dtype_of<std::int8_t>();
-    case 0x0b: return dtype_of<std::int16_t>();
-    case 0x0c: return dtype_of<std::int32_t>();
-    case 0x0d: return dtype_of<float>();
-    case 0x0e: return dtype_of<double>();
-    default: fail("not an IDX file: its type code, ", int{code}, ", is unknown");
-  }
-}
-
-TENON_COLD inline ArrayHeader read_idx_header(ByteStream& stream) {
-  const std::string magic = stream.read_text(4, "the header");
-  if (magic[0] != 0 || magic[1] != 0) fail("not an IDX file: it does not start with two zero bytes");
-  ArrayHeader header{.dtype = idx_dtype(static_cast<unsigned char>(magic[2])),
-                     .shape = Dims(static_cast<unsigned char>(magic[3])),
-                     .byte_order = std::endian::big,
-                     .ends_stream = true};
-  for (std::size_t& extent : header.shape) {
-    std::string bytes = stream.read_text(4, "the header");
-    std::ranges::reverse(bytes);
-    extent = from_little_endian(bytes);
-  }
-  return header;
-}
-
-}  // namespace detail
 
 /// Opens a file in MNIST's format, gzipped or not, without reading its values.
-inline StoredArray open_idx(const std::filesystem::path& path, const ReadLimits& limits = {}) {
-  return detail::open_array(path, detail::read_idx_header, limits);
-}
+StoredArray open_idx(const std::filesystem::path& path, const ReadLimits& limits = {});
 
 /// Reads a whole IDX file as `T`.
 template <Storable T = float>
@@ -62,3 +25,7 @@ struct IdxReader : ArrayRows<T> {
 };
 
 }  // namespace tenon
+
+#if !defined(TENON_PRECOMPILED)
+#include "tenon/data/arrays/idx.ipp"
+#endif

@@ -4,17 +4,13 @@
 
 #include "tenon/data/arrays/array_ref.hpp"
 #include "tenon/data/arrays/array_rows.hpp"
-#include "tenon/data/arrays/npy_header.hpp"
 #include "tenon/data/arrays/stored_array.hpp"
-#include "tenon/data/io/atomic_file.hpp"
 #include "tenon/data/io/limits.hpp"
 
 namespace tenon {
 
 /// Opens a file that `numpy.save` wrote, without reading its values.
-inline StoredArray open_npy(const std::filesystem::path& path, const ReadLimits& limits = {}) {
-  return detail::open_array(path, detail::read_npy_header, limits);
-}
+StoredArray open_npy(const std::filesystem::path& path, const ReadLimits& limits = {});
 
 /// Reads a whole NPY file as `T`.
 template <Storable T = float>
@@ -30,11 +26,10 @@ struct NpyReader : ArrayRows<T> {
 };
 
 /// Writes an NPY file atomically.
-inline void write_npy(const std::filesystem::path& path, const ArrayRef& array) {
-  AtomicFile file{path};
-  file.write(detail::npy_header(array.dtype(), array.shape()));
-  file.write(array.bytes());
-  file.commit();
-}
+void write_npy(const std::filesystem::path& path, const ArrayRef& array);
 
 }  // namespace tenon
+
+#if !defined(TENON_PRECOMPILED)
+#include "tenon/data/arrays/npy.ipp"
+#endif

@@ -4,11 +4,11 @@
 #include <bit>
 #include <charconv>
 #include <cstddef>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <system_error>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/context.hpp"
 #include "tenon/core/dtype.hpp"
 #include "tenon/core/error.hpp"
@@ -24,7 +24,7 @@ class PythonLiterals {
  public:
   explicit PythonLiterals(std::string_view source) : rest_{source} {}
 
-  bool accept(std::string_view token) {
+  TENON_COLD bool accept(std::string_view token) {
     rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
     if (!rest_.starts_with(token)) return false;
     rest_.remove_prefix(token.size());
@@ -62,14 +62,11 @@ class PythonLiterals {
     return value;
   }
 
-  /// Calls `item` for each entry between the brackets. A trailing comma is optional.
-  template <class Item>
-  void sequence(std::string_view open, std::string_view close, Item item) {
-    expect(open);
-    while (!accept(close)) {
-      item();
-      if (!accept(",")) return expect(close);
-    }
+  /// Whether another entry comes before `close`. A trailing comma is optional.
+  bool has_entry(bool first, std::string_view close) {
+    if (first || accept(",")) return !accept(close);
+    expect(close);
+    return false;
   }
 
  private:
@@ -85,7 +82,7 @@ class PythonLiterals {
 }
 
 /// Parses a type code without its byte order, such as "f8".
-inline DType parse_dtype(std::string_view code) {
+TENON_COLD inline DType parse_dtype(std::string_view code) {
   for (const std::string_view known :
        {"b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"}) {
     if (code == known) return {.kind = code[0], .bytes = static_cast<std::size_t>(code[1] - '0')};
@@ -111,7 +108,8 @@ TENON_COLD inline ArrayHeader parse_npy_dictionary(std::string_view source) {
   PythonLiterals in{source};
   ArrayHeader header;
   unsigned seen = 0;
-  in.sequence("{", "}", [&] {
+  in.expect("{");
+  for (bool first = true; in.has_entry(first, "}"); first = false) {
     const std::string_view key = in.string();
     in.expect(":");
     if (key == "descr") {
@@ -127,12 +125,13 @@ TENON_COLD inline ArrayHeader parse_npy_dictionary(std::string_view source) {
       seen |= 2U;
     } else if (key == "shape") {
       header.shape.clear();
-      in.sequence("(", ")", [&] { header.shape.push_back(in.count()); });
+      in.expect("(");
+      while (in.has_entry(header.shape.empty(), ")")) header.shape.push_back(in.count());
       seen |= 4U;
     } else {
       fail("corrupt NPY header: unknown key '", key.substr(0, 20), "'");
     }
-  });
+  }
   if (seen != 7) fail("corrupt NPY header: expected the keys 'descr', 'fortran_order' and 'shape'");
   if (header.shape.size() > most_axes) fail("corrupt NPY header: more than ", most_axes, " axes");
   return header;

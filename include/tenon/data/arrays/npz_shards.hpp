@@ -7,8 +7,8 @@
 
 #include "tenon/core/error.hpp"
 #include "tenon/data/arrays/npz.hpp"
-#include "tenon/data/io/folder.hpp"
 #include "tenon/data/io/limits.hpp"
+#include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/sample.hpp"
 #include "tenon/data/xtensor.hpp"
 
@@ -44,16 +44,11 @@ struct NpzShard {
 };
 
 /// The `.npz` files of a folder, in natural order: `shard_2` before `shard_10`. Other files are ignored.
-inline std::vector<NpzShard> npz_shards(const std::filesystem::path& folder, const ShardKeys& keys = {},
-                                        const ReadLimits& limits = {}) {
-  std::vector<NpzShard> shards;
-  for (const auto& entry : detail::list_folder(folder)) {
-    if (detail::lower_case(entry.path().extension().string()) == ".npz" && !detail::is_folder(entry)) {
-      shards.push_back({.path = entry.path(), .keys = keys, .limits = limits});
-    }
-  }
-  if (shards.empty()) detail::fail(folder.string(), ": expected .npz files in this folder, found none");
-  return shards;
-}
+TENON_LAZY_ENTRY std::vector<NpzShard> npz_shards(const std::filesystem::path& folder,
+                                                  const ShardKeys& keys = {}, const ReadLimits& limits = {});
 
 }  // namespace tenon
+
+#if !defined(TENON_PRECOMPILED)
+#include "tenon/data/arrays/npz_shards.ipp"
+#endif

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <utility>
 
+#include "tenon/core/error.hpp"
 #include "tenon/data/augment/raster.hpp"
 #include "tenon/data/channels.hpp"
 
@@ -12,15 +14,26 @@
 namespace tenon {
 namespace detail {
 
-template <class T, class Count>
-void mirror_rows(T* row, const Raster& size, Count channels) {
-  for (std::size_t y = 0; y < size.height; ++y, row += size.row()) {
-    for (T *left = row, *right = row + size.row() - channels; left < right;
-         left += channels, right -= channels) {
-      std::swap_ranges(left, left + channels, right);
+template <class T>
+void mirror_rows(T* values, const Raster& size) {
+  with_channel_count(size.channels, [&](auto channels) {
+    T* row = values;
+    for (std::size_t y = 0; y < size.height; ++y, row += size.row()) {
+      for (T *left = row, *right = row + size.row() - channels; left < right;
+           left += channels, right -= channels) {
+        std::swap_ranges(left, left + channels, right);
+      }
     }
-  }
+  });
 }
+
+#if defined(TENON_PRECOMPILED)
+extern template void mirror_rows(float*, const Raster&);
+extern template void mirror_rows(std::uint8_t*, const Raster&);
+extern template void mirror_rows(std::uint16_t*, const Raster&);
+#endif
+
+void reverse_rows(void* values, std::size_t height, std::size_t row_bytes);
 
 }  // namespace detail
 
@@ -31,9 +44,7 @@ struct RandomFlipLeftRight {
   template <class T>
   void operator()(NdBuffer<T>& image, Random random) const {
     const detail::Raster size{image.shape()};
-    if (random.below(0, 2) == 0) return;
-    detail::with_channel_count(size.channels,
-                               [&](auto channels) { detail::mirror_rows(image.data(), size, channels); });
+    if (random.below(0, 2) != 0) detail::mirror_rows(image.data(), size);
   }
 };
 
@@ -43,11 +54,8 @@ struct RandomFlipUpDown {
 
   template <class T>
   void operator()(NdBuffer<T>& image, Random random) const {
-    const std::size_t row = detail::Raster{image.shape()}.row();
-    if (random.below(0, 2) == 0) return;
-    for (T *top = image.begin(), *bottom = image.end() - row; top < bottom; top += row, bottom -= row) {
-      std::swap_ranges(top, top + row, bottom);
-    }
+    const detail::Raster size{image.shape()};
+    if (random.below(0, 2) != 0) detail::reverse_rows(image.data(), size.height, size.row() * sizeof(T));
   }
 };
 
@@ -78,3 +86,7 @@ struct RandomCrop {
 };
 
 }  // namespace tenon
+
+#if !defined(TENON_PRECOMPILED)
+#include "tenon/data/augment/geometry.ipp"
+#endif

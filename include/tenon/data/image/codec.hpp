@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "tenon/core/context.hpp"
-#include "tenon/core/error.hpp"
 #include "tenon/data/image/image.hpp"
+#include "tenon/data/io/byte_stream.hpp"
 
 // A codec gives an image's samples as they are stored. Limits, palettes, depths, channels and orientation are
 // dealt with once, for all formats, in read.hpp.
@@ -54,12 +54,6 @@ inline bool install(ImageCodec& slot, ImageCodec codec) noexcept {
 template <class... Parts>
 [[noreturn]] void unsupported(const Parts&... parts) {
   throw Unsupported{text(parts...)};
-}
-
-inline std::uint32_t from_big_endian(std::string_view bytes) {
-  std::uint32_t value = 0;
-  for (const char byte : bytes) value = (value << 8U) | static_cast<unsigned char>(byte);
-  return value;
 }
 
 }  // namespace tenon::detail

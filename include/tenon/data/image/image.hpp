@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "tenon/core/error.hpp"
-#include "tenon/data/arrays/array_decoder.hpp"
+#include "tenon/data/arrays/allocate.hpp"
 #include "tenon/data/xtensor.hpp"
 
 namespace tenon {

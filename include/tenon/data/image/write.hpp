@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <filesystem>
+#include <iterator>
 #include <memory>
 #include <new>
 #include <span>
@@ -15,6 +16,7 @@
 #include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/arrays/array_ref.hpp"
+#include "tenon/data/arrays/convert.hpp"
 #include "tenon/data/image/image.hpp"
 #include "tenon/data/io/atomic_file.hpp"
 #include "tenon/data/io/file.hpp"

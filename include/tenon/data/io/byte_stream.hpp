@@ -9,7 +9,6 @@
 #include <string_view>
 #include <utility>
 
-#include "tenon/core/error.hpp"
 #include "tenon/data/io/file.hpp"
 
 namespace tenon::detail {
@@ -38,47 +37,17 @@ class ByteStream {
   virtual ~ByteStream() = default;
 
   /// Fills `out`, or as much of it as the stream has left. Gives the count.
-  std::size_t read(std::span<char> out) {
-    std::size_t done = 0;
-    while (done < out.size()) {
-      const auto rest = out.subspan(done);
-      const bool direct = ready_.empty() && rest.size() >= buffer_.span().size();
-      const std::size_t count = direct ? produce(rest) : take(rest.size()).copy(rest.data(), rest.size());
-      if (count == 0) break;
-      done += count;
-    }
-    return done;
-  }
+  std::size_t read(std::span<char> out);
 
-  void read_exactly(std::span<char> out, std::string_view what) {
-    if (read(out) < out.size()) fail("truncated: the data ends inside ", what);
-  }
+  void read_exactly(std::span<char> out, std::string_view what);
 
-  std::string read_text(std::size_t size, std::string_view what) {
-    expect(size, what);
-    std::string bytes(size, '\0');
-    read_exactly(bytes, what);
-    return bytes;
-  }
+  std::string read_text(std::size_t size, std::string_view what);
 
   /// Passes over up to `count` bytes. Gives the count.
-  std::uint64_t skip(std::uint64_t count) {
-    std::uint64_t done = 0;
-    while (done < count) {
-      std::uint64_t step = ready_.empty() ? jump(count - done) : 0;
-      if (step == 0) step = take(count - done).size();
-      if (step == 0) break;
-      done += step;
-    }
-    return done;
-  }
+  std::uint64_t skip(std::uint64_t count);
 
   /// Refuses a length that the rest of the stream cannot hold, before anything is allocated for it.
-  void expect(std::uint64_t size, std::string_view what) const {
-    const std::uint64_t most = ready_.size() + unproduced();
-    if (size > most)
-      fail("truncated: expected ", size, " bytes for ", what, ", but at most ", most, " remain");
-  }
+  void expect(std::uint64_t size, std::string_view what) const;
 
  private:
   /// Gives at least one byte, or none at the end.
@@ -88,12 +57,7 @@ class ByteStream {
   /// Skips without reading, for streams that can.
   virtual std::uint64_t jump(std::uint64_t /*count*/) { return 0; }
 
-  std::string_view take(std::uint64_t most) {
-    if (ready_.empty()) ready_ = {buffer_.span().data(), produce(buffer_.span())};
-    const std::string_view taken = ready_.substr(0, most);
-    ready_.remove_prefix(taken.size());
-    return taken;
-  }
+  std::string_view take(std::uint64_t most);
 
   Scratch buffer_;
   std::string_view ready_;
@@ -138,12 +102,16 @@ class FileStream final : public ByteStream {
   FileRegion region_;
 };
 
+inline std::uint32_t from_big_endian(std::string_view bytes) {
+  std::uint32_t value = 0;
+  for (const char byte : bytes) value = (value << 8U) | static_cast<unsigned char>(byte);
+  return value;
+}
+
 /// The number that `bytes` spell, least significant first.
 inline std::uint64_t from_little_endian(std::string_view bytes) {
   std::uint64_t value = 0;
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    value |= std::uint64_t{static_cast<unsigned char>(bytes[i])} << (8 * i);
-  }
+  for (std::size_t i = bytes.size(); i-- > 0;) value = (value << 8U) | static_cast<unsigned char>(bytes[i]);
   return value;
 }
 
@@ -164,3 +132,7 @@ std::span<char> chars_of(T* values, std::size_t count) {
 }
 
 }  // namespace tenon::detail
+
+#if !defined(TENON_PRECOMPILED)
+#include "tenon/data/io/byte_stream.ipp"
+#endif

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "tenon/core/error.hpp"
+#include "tenon/data/lazy.hpp"
 
 namespace tenon::detail {
 
@@ -23,7 +24,7 @@ inline std::string lower_case(std::string_view text) {
 }
 
 /// Pads every run of digits to one width, so that plain comparison puts "shard_2" before "shard_10".
-inline std::string natural_key(std::string_view name) {
+TENON_LAZY std::string natural_key(std::string_view name) {
   constexpr std::size_t width = 20;
   std::string key;
   while (!name.empty()) {
@@ -36,7 +37,7 @@ inline std::string natural_key(std::string_view name) {
 }
 
 /// The entries of a folder in natural order, without the hidden ones that file managers and archivers leave.
-inline std::vector<std::filesystem::directory_entry> list_folder(const std::filesystem::path& folder) {
+TENON_LAZY std::vector<std::filesystem::directory_entry> list_folder(const std::filesystem::path& folder) {
   std::map<std::string, std::filesystem::directory_entry> sorted;
   std::error_code error;
   for (std::filesystem::directory_iterator entry{folder, error}; !error && entry != end(entry);

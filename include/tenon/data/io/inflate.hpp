@@ -6,11 +6,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <memory>
 #include <span>
 #include <string_view>
 #include <utility>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/io/byte_stream.hpp"
 #include "tenon/data/io/limits.hpp"
@@ -32,7 +32,7 @@ inline bool starts_as_zlib(std::string_view bytes) {
 /// Decompresses a region of a file, through any number of concatenated gzip members.
 class InflateStream final : public ByteStream {
  public:
-  InflateStream(FileRegion source, Wrapper wrapper, std::size_t buffer_bytes = 8192)
+  TENON_COLD InflateStream(FileRegion source, Wrapper wrapper, std::size_t buffer_bytes = 8192)
       : ByteStream{buffer_bytes}, source_{std::move(source)}, wrapper_{wrapper} {
     isal_inflate_init(&state_);
     state_.crc_flag = static_cast<std::uint32_t>(wrapper_);
@@ -91,13 +91,5 @@ class InflateStream final : public ByteStream {
   inflate_state state_{};  // 85 KiB: these streams are made on the heap.
   std::string_view fault_;
 };
-
-/// A whole file, decompressed if it is gzipped.
-inline std::unique_ptr<ByteStream> open_stream(const SharedFile& file) {
-  if (starts_as_gzip(file->start(3))) {
-    return std::make_unique<InflateStream>(FileRegion::whole(file), Wrapper::gzip);
-  }
-  return std::make_unique<FileStream>(FileRegion::whole(file));
-}
 
 }  // namespace tenon::detail

@@ -7,17 +7,17 @@
 
 namespace tenon::detail {
 
-/// An input iterator over a `Pass` whose `next()` gives an optional element, or a pointer to one that it
+/// An input iterator over a `Reader` whose `next()` gives an optional element, or a pointer to one that it
 /// reuses. Each is read only when it is looked at, so a loop that stops early never meets a fault beyond.
-template <class Pass>
+template <class Reader>
 class PullIterator {
-  using Element = decltype(std::declval<Pass&>().next());
+  using Element = decltype(std::declval<Reader&>().next());
 
  public:
   using value_type = std::iter_value_t<Element>;
   using difference_type = std::ptrdiff_t;
 
-  explicit PullIterator(Pass pass) : state_{std::make_shared<State>(std::move(pass))} {}
+  explicit PullIterator(Reader reader) : state_{std::make_shared<State>(std::move(reader))} {}
 
   value_type& operator*() const { return *current(); }
   value_type* operator->() const { return std::addressof(**this); }
@@ -31,16 +31,16 @@ class PullIterator {
 
  private:
   struct State {
-    explicit State(Pass source) : pass{std::move(source)} {}
+    explicit State(Reader source) : reader{std::move(source)} {}
 
-    Pass pass;
+    Reader reader;
     Element element{};
     bool pulled = false;
   };
 
   Element& current() const {
     if (!state_->pulled) {
-      state_->element = state_->pass.next();
+      state_->element = state_->reader.next();
       state_->pulled = true;
     }
     return state_->element;

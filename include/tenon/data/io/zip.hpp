@@ -11,8 +11,8 @@
 #include <span>
 #include <string>
 #include <utility>
-#include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/io/byte_stream.hpp"
 #include "tenon/data/io/file.hpp"
@@ -25,7 +25,7 @@ namespace tenon::detail {
 using ZipArchive = std::unique_ptr<zip_t, ReleaseWith<zip_discard>>;
 
 /// Takes the message out of a libzip error.
-inline std::string zip_message(zip_error_t& error) {
+TENON_COLD inline std::string zip_message(zip_error_t& error) {
   std::string message = zip_error_strerror(&error);
   zip_error_fini(&error);
   return message;
@@ -78,7 +78,7 @@ struct ZipMember {
   bool deflated = false;
   std::string refusal;  ///< Why this member cannot be read, if it cannot.
 
-  [[nodiscard]] std::unique_ptr<ByteStream> open() const {
+  [[nodiscard]] TENON_COLD std::unique_ptr<ByteStream> open() const {
     if (!refusal.empty()) fail(refusal);
     std::unique_ptr<ByteStream> content;
     if (deflated) {
@@ -91,20 +91,20 @@ struct ZipMember {
 };
 
 /// An InputFile as libzip wants it: a source with a position.
-struct ZipCursor {
+struct ZipSource {
   SharedFile file;
   std::uint64_t offset = 0;
   zip_error_t error{};
 
   TENON_COLD static zip_int64_t serve(void* self, void* data, zip_uint64_t size, zip_source_cmd_t command) {
-    auto& cursor = *static_cast<ZipCursor*>(self);
+    auto& source = *static_cast<ZipSource*>(self);
     switch (command) {
       case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_SEEKABLE;
-      case ZIP_SOURCE_STAT: return describe_source(data, cursor.file->size());
-      case ZIP_SOURCE_READ: return cursor.read(static_cast<char*>(data), size);
-      case ZIP_SOURCE_SEEK: return cursor.seek(data, size);
-      case ZIP_SOURCE_TELL: return static_cast<zip_int64_t>(cursor.offset);
-      case ZIP_SOURCE_ERROR: return zip_error_to_data(&cursor.error, data, size);
+      case ZIP_SOURCE_STAT: return describe_source(data, source.file->size());
+      case ZIP_SOURCE_READ: return source.read(static_cast<char*>(data), size);
+      case ZIP_SOURCE_SEEK: return source.seek(data, size);
+      case ZIP_SOURCE_TELL: return static_cast<zip_int64_t>(source.offset);
+      case ZIP_SOURCE_ERROR: return zip_error_to_data(&source.error, data, size);
       default: return 0;  // Opening, closing and freeing.
     }
   }
@@ -130,26 +130,26 @@ struct ZipCursor {
 
 class ZipDirectory {
  public:
-  explicit ZipDirectory(SharedFile file) : file_{std::move(file)} {
+  TENON_COLD explicit ZipDirectory(SharedFile file) : file_{std::move(file)} {
     if (file_->size() == 0) fail("expected a ZIP archive, found an empty file");
     zip_error_t error;
     zip_error_init(&error);
-    std::unique_ptr<zip_source_t, ReleaseWith<zip_source_free>> source{
-        zip_source_function_create(ZipCursor::serve, cursor_.get(), &error)};
-    if (!source) fail("cannot open: ", zip_message(error));
-    archive_.reset(zip_open_from_source(source.get(), ZIP_RDONLY, &error));
+    std::unique_ptr<zip_source_t, ReleaseWith<zip_source_free>> handle{
+        zip_source_function_create(ZipSource::serve, source_.get(), &error)};
+    if (!handle) fail("cannot open: ", zip_message(error));
+    archive_.reset(zip_open_from_source(handle.get(), ZIP_RDONLY, &error));
     if (!archive_) {
       fail(file_->start(2) == "PK" ? "truncated or corrupt ZIP archive" : "expected a ZIP archive", " (",
            zip_message(error), ')');
     }
-    static_cast<void>(source.release());  // NOLINT(bugprone-unused-return-value): the archive owns it now.
+    static_cast<void>(handle.release());  // NOLINT(bugprone-unused-return-value): the archive owns it now.
   }
 
   [[nodiscard]] std::size_t size() const {
     return static_cast<std::size_t>(zip_get_num_entries(archive_.get(), 0));
   }
 
-  [[nodiscard]] ZipMember member(std::size_t index) const {
+  [[nodiscard]] TENON_COLD ZipMember member(std::size_t index) const {
     zip_stat_t entry;
     if (zip_stat_index(archive_.get(), index, 0, &entry) != 0) fail(zip_strerror(archive_.get()));
     ZipMember member{.name = entry.name,
@@ -171,14 +171,14 @@ class ZipDirectory {
   }
 
  private:
-  // libzip does not tell where a member's bytes start, but reading the first leaves its cursor just past it.
-  [[nodiscard]] FileRegion locate(std::size_t index, std::uint64_t size) const {
+  // libzip does not tell where a member's bytes start, but reading the first leaves its source just past it.
+  [[nodiscard]] TENON_COLD FileRegion locate(std::size_t index, std::uint64_t size) const {
     if (size == 0) return {.file = file_, .offset = 0, .size = 0};
     const std::unique_ptr<zip_file_t, ReleaseWith<zip_fclose>> raw{
         zip_fopen_index(archive_.get(), index, ZIP_FL_COMPRESSED)};
     char first = 0;
     if (!raw || zip_fread(raw.get(), &first, 1) != 1) fail("corrupt: the archive does not hold this member");
-    const std::uint64_t offset = cursor_->offset - 1;
+    const std::uint64_t offset = source_->offset - 1;
     if (size > file_->size() - offset) {
       fail("truncated: the member claims ", size, " bytes, more than the archive holds");
     }
@@ -186,7 +186,7 @@ class ZipDirectory {
   }
 
   SharedFile file_;
-  std::unique_ptr<ZipCursor> cursor_ = std::make_unique<ZipCursor>(ZipCursor{file_});
+  std::unique_ptr<ZipSource> source_ = std::make_unique<ZipSource>(ZipSource{file_});
   ZipArchive archive_;
 };
 

@@ -7,6 +7,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "tenon/core/config.hpp"
+#include "tenon/core/error.hpp"
 #include "tenon/core/random.hpp"
 #include "tenon/data/pipeline/array_source.hpp"
 #include "tenon/data/pipeline/range.hpp"
@@ -33,7 +35,7 @@ auto stage_of(Range&& range) {
   if constexpr (requires { stage_of_pipeline(range); }) {
     return stage_of_pipeline(range);
   } else if constexpr (Shaped<std::remove_cv_t<Plain>>) {
-    return ArraySource<NumberOf<std::remove_cv_t<Plain>>>{{}, {span_of(std::forward<Range>(range))}};
+    return detail::array_source({}, std::forward<Range>(range));
   } else if constexpr (std::ranges::random_access_range<Plain> && std::ranges::sized_range<Plain> &&
                        !Resumable<Plain>) {
     return IndexedSource<Plain>{{}, share(std::forward<Range>(range))};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <iterator>
 #include <memory>
 #include <ranges>
@@ -54,12 +55,19 @@ Extents shape_of(const T& numeric) {
   }
 }
 
+/// Bytes to floats, as nearly every image goes.
+void widen_bytes(const std::uint8_t* values, std::size_t count, float* out);
+
 template <Numeric From, class To>
 void convert(const From& numeric, To* out) {
   const auto& values = values_of(numeric);
-  if constexpr (std::ranges::contiguous_range<decltype(values)> && std::same_as<NumberOf<From>, To>) {
+  constexpr bool contiguous = std::ranges::contiguous_range<decltype(values)>;
+  if constexpr (contiguous && std::same_as<NumberOf<From>, To>) {
     // Unlike GCC 12's ranges::copy, this becomes a memmove.
     std::copy_n(std::ranges::data(values), std::ranges::distance(values), out);
+  } else if constexpr (contiguous && std::same_as<NumberOf<From>, std::uint8_t> && std::same_as<To, float>) {
+    widen_bytes(std::to_address(std::begin(values)), static_cast<std::size_t>(std::ranges::distance(values)),
+                out);
   } else {
     for (const auto value : values) *out++ = static_cast<To>(value);
   }
@@ -116,7 +124,7 @@ class NdBuffer {
 
   /// Leaves the values uninitialised.
   explicit NdBuffer(const Extents& shape)
-      : block_{detail::BlockPool::allocate(shape.count() * sizeof(T))}, shape_{shape} {}
+      : block_{detail::allocate_block(shape.count() * sizeof(T))}, shape_{shape} {}
 
   /// Converts a range of numbers, of which there must be as many as `shape` needs.
   template <detail::Numbers Values>
@@ -128,7 +136,7 @@ class NdBuffer {
 
   NdBuffer(const NdBuffer& other) : NdBuffer{other.shape_} {
     if (other.block_)
-      std::ranges::copy(other, data());
+      std::copy_n(other.data(), other.size(), data());
     else
       block_.reset();
   }
@@ -155,8 +163,12 @@ class NdBuffer {
   }
 
  private:
-  detail::BlockPool::Block block_;
+  detail::Block block_;
   Extents shape_;
 };
 
 }  // namespace tenon
+
+#if !defined(TENON_PRECOMPILED)
+#include "tenon/data/pipeline/arrays.ipp"
+#endif

@@ -1,18 +1,21 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
 #include <memory>
 #include <optional>
 #include <ranges>
-#include <span>
 #include <string>
 #include <utility>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/dataset.hpp"
+#include "tenon/core/error.hpp"
 #include "tenon/data/pipeline/ahead.hpp"
 #include "tenon/data/pipeline/stage.hpp"
+#include "tenon/data/pipeline/state.hpp"
 
 namespace tenon {
 
@@ -22,7 +25,7 @@ template <class Stage>
 class Pipeline : public std::ranges::view_base {
   using Runner = decltype(detail::settled(std::declval<Stage>()));
 
-  class Pass;
+  class Iteration;
 
  public:
   using Element = decltype(detail::with_origin(std::declval<detail::YieldOf<Stage>>(), Origin{}));
@@ -34,42 +37,36 @@ class Pipeline : public std::ranges::view_base {
     using difference_type = std::ptrdiff_t;
 
     Iterator() = default;
-    explicit Iterator(std::shared_ptr<Pass> pass) : pass_{std::move(pass)} {}
+    explicit Iterator(std::shared_ptr<Iteration> iteration) : iteration_{std::move(iteration)} {}
 
-    Element& operator*() const { return pass_->give(); }
+    Element& operator*() const { return iteration_->give(); }
     Element* operator->() const { return std::addressof(**this); }
     Iterator& operator++() {
-      pass_->advance();
+      iteration_->advance();
       return *this;
     }
     void operator++(int) { ++*this; }
-    bool operator==(std::default_sentinel_t /*end*/) const { return !pass_->fetch(); }
+    bool operator==(std::default_sentinel_t /*end*/) const { return !iteration_->fetch(); }
 
     /// Where the element came from, if it cannot say so itself.
-    [[nodiscard]] const Origin& origin() const { return pass_->origin; }
+    [[nodiscard]] const Origin& origin() const { return iteration_->origin; }
 
    private:
-    std::shared_ptr<Pass> pass_;
+    std::shared_ptr<Iteration> iteration_;
   };
 
   TENON_COLD explicit Pipeline(Stage stage, std::string recipe = {})
-      : state_{std::make_shared<State>(State{detail::settled(std::move(stage)), std::move(recipe)})} {}
+      : state_{
+            detail::PipelineState::share(new State{detail::settled(std::move(stage))}, std::move(recipe))} {}
 
   [[nodiscard]] Iterator begin() const {
-    state_->reached = std::exchange(state_->start, {state_->start.front() + 1});
-    const std::span<const std::uint64_t> position{state_->reached};
-    const detail::Start start{position.front(), std::exchange(state_->shuffle, std::nullopt),
-                              position.subspan(1)};
-    return Iterator{std::make_shared<Pass>(state_, start)};
+    return Iterator{detail::boxed<Iteration>(state_, state_->begin_pass())};
   }
   [[nodiscard]] std::default_sentinel_t end() const { return {}; }
 
-  void start_epoch(std::uint64_t epoch) { restore({epoch}); }
+  void start_epoch(std::uint64_t epoch) { state_->start_epoch(epoch); }
   [[nodiscard]] Position position() const { return state_->reached; }
-  void restore(const Position& position) {
-    detail::Start::check(!position.empty());
-    state_->start = state_->reached = position;
-  }
+  void restore(const Position& position) { state_->restore(position); }
 
   /// The elements in a whole pass, or 0 if that is unknown.
   [[nodiscard]] std::size_t size_hint() const { return detail::length_hint(stage()); }
@@ -84,48 +81,44 @@ class Pipeline : public std::ranges::view_base {
   [[nodiscard]] const std::string& recipe() const& { return state_->recipe; }
   [[nodiscard]] std::string recipe() const&& { return state_->recipe; }
   /// For the adaptor that made this pipeline, which alone knows what came before it.
-  TENON_COLD void prepend_recipe(const std::string& earlier) {
-    std::string& own = state_->recipe;
-    own = earlier + (earlier.empty() || own.empty() ? "" : " | ") + own;
-  }
+  void prepend_recipe(const std::string& earlier) { state_->prepend_recipe(earlier); }
 
   // For `fit`.
   [[nodiscard]] detail::DataLayout layout() const { return detail::stage_layout(stage()); }
   void prepare_pass(std::uint64_t epoch, const std::optional<Random>& shuffle) const {
-    state_->start = state_->reached = {epoch};
+    state_->start_epoch(epoch);
     state_->shuffle = shuffle;
   }
 
   /// What the next adaptor builds on.
   [[nodiscard]] const Stage& stage() const {
     if constexpr (std::same_as<Runner, Stage>) {
-      return state_->runner;
+      return runner_in(*state_);
     } else {
-      return state_->runner.upstream;
+      return runner_in(*state_).upstream;
     }
   }
 
  private:
-  using Slot = std::shared_ptr<std::optional<Element>>;
+  struct State final : detail::PipelineState {
+    explicit State(Runner&& stages) : runner{std::move(stages)} {}
 
-  struct State {
     Runner runner;
-    std::string recipe;
-    Position start{0};  // The epoch, then whatever the cursors saved.
-    Position reached{0};
-    std::optional<Random> shuffle{};  // For the next pass only.
-    Slot latest{};                    // So that `const auto& first = *data.begin()` outlives the iterator.
   };
 
-  std::shared_ptr<State> state_;
+  static const Runner& runner_in(const detail::PipelineState& state) {
+    return static_cast<const State&>(state).runner;
+  }
+
+  std::shared_ptr<detail::PipelineState> state_;
 };
 
 // Makes each element only when it is asked for, so that `++` neither waits nor moves the position too far.
 template <class Stage>
-class Pipeline<Stage>::Pass {
+class Pipeline<Stage>::Iteration {
  public:
-  Pass(std::shared_ptr<State> state, detail::Start start)
-      : state_{std::move(state)}, epoch_{start.epoch()}, cursor_{state_->runner, start} {
+  Iteration(std::shared_ptr<detail::PipelineState> state, detail::Start start)
+      : state_{std::move(state)}, epoch_{start.epoch()}, cursor_{runner_in(*state_), start} {
     start.check_all_read();
     state_->latest = element_;
   }
@@ -147,7 +140,8 @@ class Pipeline<Stage>::Pass {
   Element& give() {
     if (!fetch()) detail::fail("the pipeline has no more elements");
     if (!std::exchange(given_, true)) {
-      state_->reached.assign(1, epoch_);
+      state_->reached.clear();
+      state_->reached.push_back(epoch_);
       cursor_.save(state_->reached);
     }
     return **element_;
@@ -159,10 +153,10 @@ class Pipeline<Stage>::Pass {
   }
 
  private:
-  std::shared_ptr<State> state_;
+  std::shared_ptr<detail::PipelineState> state_;
   std::uint64_t epoch_;
   detail::CursorOf<Runner> cursor_;
-  Slot element_ = std::make_shared<std::optional<Element>>();
+  std::shared_ptr<std::optional<Element>> element_ = detail::boxed<std::optional<Element>>();
   bool given_ = false;
   bool ended_ = false;
 };

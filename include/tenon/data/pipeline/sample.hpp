@@ -1,6 +1,5 @@
 #pragma once
 
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -9,8 +8,6 @@
 #include <type_traits>
 #include <utility>
 #include <vector>
-
-#include "tenon/core/error.hpp"
 
 namespace tenon {
 
@@ -23,26 +20,37 @@ struct Origin {
   std::shared_ptr<const std::vector<Origin>> parts{};  ///< In a batch, each sample's own origin.
 
   /// Names the n-th sample of the element, such as "shard_3.npz, sample 17".
-  [[nodiscard]] std::string text(std::size_t n = 0) const {
-    if (parts && n < parts->size()) return (*parts)[n].text();
-    const std::string name = source ? *source : "";
-    if (unit != nullptr) return detail::text(name, name.empty() ? "" : ", ", unit, ' ', index + n);
-    return n == 0 && source ? name : detail::text("sample ", n, source ? " of the batch from " : "", name);
-  }
+  [[nodiscard]] std::string text(std::size_t n = 0) const;
 
   [[nodiscard]] bool known() const { return source || unit != nullptr || parts; }
 };
+
+namespace detail {
+
+/// A source for an `Origin`, or none if the name is empty.
+std::shared_ptr<const std::string> source_name(std::string name);
+
+template <std::size_t I, class First, class... Rest>
+auto& nth([[maybe_unused]] First& first, [[maybe_unused]] Rest&... rest) {
+  if constexpr (I == 0) {
+    return first;
+  } else {
+    return detail::nth<I - 1>(rest...);
+  }
+}
+
+}  // namespace detail
 
 // A base class would come first in the braces, and a free `get` would lose to xtensor's.
 #define TENON_SAMPLE_MEMBERS(...)                                                    \
   [[nodiscard]] std::string origin(std::size_t n = 0) const { return from.text(n); } \
   template <std::size_t I>                                                           \
   [[nodiscard]] auto& get()& {                                                       \
-    return std::get<I>(std::tie(__VA_ARGS__));                                       \
+    return detail::nth<I>(__VA_ARGS__);                                              \
   }                                                                                  \
   template <std::size_t I>                                                           \
   [[nodiscard]] const auto& get() const& {                                           \
-    return std::get<I>(std::tie(__VA_ARGS__));                                       \
+    return detail::nth<I>(__VA_ARGS__);                                              \
   }                                                                                  \
   template <std::size_t I>                                                           \
   [[nodiscard]] auto&& get()&& {                                                     \
@@ -109,3 +117,7 @@ struct std::tuple_size<tenon::WeightedSample<Parts...>> : std::integral_constant
 template <std::size_t I, class... Parts>
 struct std::tuple_element<I, tenon::WeightedSample<Parts...>> : std::tuple_element<I, std::tuple<Parts...>> {
 };
+
+#if !defined(TENON_PRECOMPILED)
+#include "tenon/data/pipeline/sample.ipp"
+#endif

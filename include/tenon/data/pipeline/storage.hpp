@@ -1,84 +1,61 @@
 #pragma once
 
-#include <algorithm>
-#include <bit>
 #include <cstddef>
 #include <memory>
-#include <mutex>
-#include <new>
-#include <vector>
-
-#include "tenon/core/bytes.hpp"
+#include <type_traits>
+#include <utility>
 
 namespace tenon::detail {
 
-/// Keeps freed blocks for the next request of a similar size. malloc hands large blocks back to the system,
-/// and faulting a fresh one in costs several times more than filling it.
-class BlockPool {
- public:
-  struct Recycle {
-    std::size_t capacity;
-    void operator()(void* block) const { shared().keep({block, capacity}); }
-  };
-  using Block = std::unique_ptr<void, Recycle>;
+struct RecycleBlock {
+  std::size_t capacity;
 
-  /// At least `bytes` of uninitialised memory, aligned to a cache line.
-  static Block allocate(std::size_t bytes) {
-    const Spare spare = shared().take(bytes);
-    if (spare.capacity >= bytes) return {spare.block, {spare.capacity}};
-    // Replacing a block that is just too small keeps the pool from growing when sizes vary.
-    ::operator delete(spare.block, alignment);
-    return {::operator new(bytes, alignment), {bytes}};
-  }
+  void operator()(void* block) const;
+};
+using Block = std::unique_ptr<void, RecycleBlock>;
 
- private:
-  struct Spare {
-    void* block = nullptr;
-    std::size_t capacity = 0;
-  };
+/// At least `bytes` of uninitialised memory, aligned to a cache line. A freed block is kept for the next
+/// request of a similar size.
+Block allocate_block(std::size_t bytes);
 
-  static constexpr std::align_val_t alignment{64};
-  static constexpr std::size_t smallest_kept = 16_KiB;
-  static constexpr std::size_t most_blocks = 256;
-  static constexpr std::size_t most_bytes = 256_MiB;
+/// The same, for views to keep alive.
+std::shared_ptr<void> allocate_shared_block(std::size_t bytes);
 
-  BlockPool() { spares_.reserve(most_blocks); }
-
-  // Never destroyed, because an object of static duration may hold a block.
-  static BlockPool& shared() {
-    static auto* const pool = new BlockPool;
-    return *pool;
-  }
-
-  // The block freed last is the likeliest to be in cache.
-  Spare take(std::size_t bytes) {
-    if (bytes < smallest_kept) return {};
-    const std::lock_guard lock{mutex_};
-    const auto found = std::find_if(spares_.rbegin(), spares_.rend(), [&](const Spare& spare) {
-      return std::bit_width(spare.capacity) == std::bit_width(bytes);
-    });
-    if (found == spares_.rend()) return {};
-    const Spare spare = *found;
-    spares_.erase(std::next(found).base());
-    bytes_ -= spare.capacity;
-    return spare;
-  }
-
-  void keep(Spare spare) {
-    if (spare.capacity >= smallest_kept) {
-      const std::lock_guard lock{mutex_};
-      if (spares_.size() < most_blocks && bytes_ + spare.capacity <= most_bytes) {
-        spares_.push_back(spare);
-        bytes_ += spare.capacity;
-        return;
-      }
-    }
-    ::operator delete(spare.block, alignment);
-  }
-
-  std::mutex mutex_;
-  std::vector<Spare> spares_;
-  std::size_t bytes_ = 0;
+struct Owned {
+  virtual ~Owned() = default;
 };
 
+/// Takes over an object that was made with `new`.
+std::shared_ptr<Owned> adopt(Owned* object);
+
+template <class T>
+struct Box final : Owned {
+  template <class... Arguments>
+  explicit Box(std::in_place_t /*tag*/, Arguments&&... arguments)
+      : value(std::forward<Arguments>(arguments)...) {}
+
+  T value;
+};
+
+/// As `make_shared`, which takes several times as long to compile for each type.
+template <class T, class... Arguments>
+std::shared_ptr<T> boxed(Arguments&&... arguments) {
+  auto* const box = new Box<T>(std::in_place, std::forward<Arguments>(arguments)...);
+  return {adopt(box), std::addressof(box->value)};
+}
+
+/// Borrows an lvalue, and takes ownership of an rvalue.
+template <class T>
+std::shared_ptr<std::remove_reference_t<T>> share(T&& object) {
+  if constexpr (std::is_lvalue_reference_v<T>) {
+    return {std::shared_ptr<void>{}, std::addressof(object)};
+  } else {
+    return boxed<T>(std::forward<T>(object));
+  }
+}
+
 }  // namespace tenon::detail
+
+#if !defined(TENON_PRECOMPILED)
+#include "tenon/data/pipeline/storage.ipp"
+#endif

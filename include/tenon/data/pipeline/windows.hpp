@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <cstddef>
@@ -12,7 +11,9 @@
 #include <utility>
 #include <vector>
 
-#include "tenon/core/context.hpp"
+#include "tenon/core/error.hpp"
+#include "tenon/core/function_ref.hpp"
+#include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/adaptor.hpp"
 #include "tenon/data/pipeline/array_source.hpp"
 #include "tenon/data/table/column_ref.hpp"
@@ -36,20 +37,8 @@ struct WindowColumns {
   std::vector<std::size_t> inputs, targets;
   std::optional<std::size_t> group;
 
-  TENON_COLD WindowColumns(const Extents& shape, std::vector<std::string> names,
-                           const WindowOptions& options) {
-    if (shape.size() != 2)
-      fail("windows: expected a table of (rows, columns), but its shape is ", shape_text(shape));
-    const ColumnFinder finder{std::move(names), shape[1]};
-    located(std::string{"windows"}, [&] {
-      if (options.group) group = finder.find(*options.group);
-      const auto choose = [&](const ColumnList& chosen) {
-        return finder.choose(chosen, chosen.empty() && group ? ColumnList{*group} : ColumnList{});
-      };
-      inputs = choose(options.inputs);
-      targets = choose(options.targets);
-    });
-  }
+  TENON_LAZY_ENTRY WindowColumns(const Extents& shape, std::vector<std::string> names,
+                                 const WindowOptions& options);
 };
 
 /// Copies the chosen columns side by side, after which every window is one run of memory.
@@ -65,26 +54,11 @@ NdSpan<T> gather(const NdSpan<T>& table, const std::vector<std::size_t>& columns
   return span_of(std::move(chosen));
 }
 
-template <class SameGroup>
-std::vector<std::size_t> first_rows(std::size_t rows, const WindowOptions& options, SameGroup same_group) {
-  check_positive(options.back, "windows: back");
-  check_positive(options.ahead, "windows: ahead");
-  check_positive(options.stride, "windows: the stride");
-  const std::size_t length = options.back + options.ahead;
-  std::vector<std::size_t> firsts;
-  std::size_t run = 0;  // The rows so far in this group.
-  std::size_t longest = 0;
-  for (std::size_t row = 0; row < rows; ++row) {
-    run = row > 0 && (!options.group || same_group(row)) ? run + 1 : 1;
-    longest = std::max(longest, run);
-    if (run >= length && (run - length) % options.stride == 0) firsts.push_back(row + 1 - length);
-  }
-  if (firsts.empty()) {
-    fail("windows: ", options.back, " back and ", options.ahead, " ahead need ", length, " rows, but the ",
-         options.group ? "longest run of one group" : "table", " has ", longest);
-  }
-  return firsts;
-}
+/// Whether a row is in the group of the one above.
+using SameGroup = FunctionRef<bool(std::size_t row)>;
+
+TENON_LAZY_ENTRY std::vector<std::size_t> first_rows(std::size_t rows, const WindowOptions& options,
+                                                     SameGroup same_group);
 
 template <class T>
 struct WindowSource : SourceStage {
@@ -107,8 +81,7 @@ struct WindowSource : SourceStage {
   }
 };
 
-/// `same_group(row)` says whether a row is in the group of the one above.
-template <class T, class SameGroup>
+template <class T>
 auto slide(const NdSpan<T>& table, const WindowColumns& columns, const WindowOptions& options,
            SameGroup same_group) {
   return Pipeline{WindowSource<T>{{},
@@ -144,3 +117,7 @@ auto windows(const Array& table, const WindowOptions& options) {
 }
 
 }  // namespace tenon
+
+#if !defined(TENON_PRECOMPILED)
+#include "tenon/data/pipeline/windows.ipp"
+#endif

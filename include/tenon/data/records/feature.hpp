@@ -4,7 +4,6 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,8 +11,9 @@
 
 #include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/arrays/array_decoder.hpp"
+#include "tenon/data/arrays/allocate.hpp"
 #include "tenon/data/arrays/convert.hpp"
+#include "tenon/data/io/byte_stream.hpp"
 #include "tenon/data/pipeline/arrays.hpp"
 #include "tenon/data/records/protobuf.hpp"
 #include "tenon/data/records/record.hpp"
@@ -130,7 +130,7 @@ class Feature {
         return NdSpan<T>{{source_.record.storage(), reinterpret_cast<const T*>(stored.data())},
                          Extents{shape}};
       } else {
-        const auto aligned = detail::allocate_shared_block<T>(needed / sizeof(T));
+        const auto aligned = detail::allocate_shared_values<T>(needed / sizeof(T));
         const auto out = detail::chars_of(aligned.get(), needed / sizeof(T));
         std::ranges::copy(stored, out.data());
         if (std::endian::native != std::endian::little) detail::reverse_byte_order(out, sizeof(T));

@@ -15,8 +15,8 @@ namespace detail {
 
 /// Recycled, uninitialised memory that views can keep alive.
 template <class T>
-std::shared_ptr<T> allocate_shared_block(std::size_t count) {
-  return std::static_pointer_cast<T>(std::shared_ptr<void>{BlockPool::allocate(count * sizeof(T))});
+std::shared_ptr<T> allocate_shared_values(std::size_t count) {
+  return std::static_pointer_cast<T>(allocate_shared_block(count * sizeof(T)));
 }
 
 }  // namespace detail
@@ -28,7 +28,7 @@ class Record {
 
   /// Copies a payload that came from elsewhere.
   explicit Record(std::string_view payload) : size_{payload.size()} {
-    const auto copy = detail::allocate_shared_block<char>(size_);
+    const auto copy = detail::allocate_shared_values<char>(size_);
     std::ranges::copy(payload, copy.get());
     storage_ = copy;
   }

@@ -45,7 +45,7 @@ inline std::optional<Record> read_record(ByteStream& stream, const ReadLimits& l
   const std::uint64_t size = from_little_endian(header.substr(0, 8));
   check_limit(size, "bytes", limits.record_bytes, "record_bytes");
   stream.expect(size, "the record");
-  const auto payload = allocate_shared_block<char>(size);
+  const auto payload = allocate_shared_values<char>(size);
   stream.read_exactly({payload.get(), size}, "the record");
   if (stream.read_text(record_footer_bytes, "the record's CRC") != record_checksum({payload.get(), size})) {
     fail("corrupt: the CRC of the payload does not match");

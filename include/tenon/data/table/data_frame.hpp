@@ -7,7 +7,6 @@
 #include <numeric>
 #include <span>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "tenon/core/config.hpp"
@@ -17,6 +16,7 @@
 #include "tenon/data/pipeline/adaptor.hpp"
 #include "tenon/data/pipeline/adaptors/split.hpp"
 #include "tenon/data/table/cell_date.hpp"
+#include "tenon/data/table/column_finder.hpp"
 #include "tenon/data/table/options.hpp"
 
 namespace tenon {
@@ -93,7 +93,7 @@ struct DataFrame {
  private:
   [[nodiscard]] TENON_COLD std::size_t position(const ColumnRef& column) const {
     return detail::located(source,
-                           [&] { return detail::ColumnFinder{names(), columns.size()}.find(column); });
+                           [&] { return detail::ColumnFinder<>{names(), columns.size()}.find(column); });
   }
 };
 

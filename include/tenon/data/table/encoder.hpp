@@ -13,8 +13,9 @@
 #include "tenon/core/config.hpp"
 #include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/arrays/array_decoder.hpp"
+#include "tenon/data/arrays/allocate.hpp"
 #include "tenon/data/pipeline/array_source.hpp"
+#include "tenon/data/table/column_finder.hpp"
 #include "tenon/data/table/data_frame.hpp"
 #include "tenon/data/table/encoder/column_encoding.hpp"
 #include "tenon/data/table/encoder/file.hpp"
@@ -75,7 +76,7 @@ class TableEncoder {
   /// (rows, width). The frame's columns are found by name, and it needs no targets.
   [[nodiscard]] xt::xarray<float> inputs(const DataFrame& frame) const {
     return detail::located(frame.source, [&] {
-      const detail::ColumnFinder finder = finder_for(frame);
+      const detail::ColumnFinder<> finder = finder_for(frame);
       auto array = detail::allocate_array<float>({frame.rows(), width()});
       std::fill_n(array.data(), array.size(), 0.0F);
       std::size_t at = 0, first_index = 0;
@@ -105,7 +106,7 @@ class TableEncoder {
     return detail::located(frame.source, [&] {
       const std::size_t count = fitted_.targets.size();
       if (count == 0) detail::fail("the encoder has no targets; name them in EncoderOptions::targets");
-      const detail::ColumnFinder finder = finder_for(frame);
+      const detail::ColumnFinder<> finder = finder_for(frame);
       auto array = detail::allocate_array<float>(count == 1 ? detail::Dims{frame.rows()}
                                                             : detail::Dims{frame.rows(), count});
       for (std::size_t i = 0; i < count; ++i) {
@@ -140,7 +141,7 @@ class TableEncoder {
     if (train.rows() == 0) detail::fail("there are no rows to fit an encoder on");
     fitted_ = {.one_hot = options.encoding == CategoryEncoding::one_hot,
                .unnamed_columns = train.has_names ? 0 : train.columns.size()};
-    const detail::ColumnFinder finder = finder_for(train);
+    const detail::ColumnFinder<> finder = finder_for(train);
     std::vector<bool> categorical(train.columns.size());
     for (const ColumnRef& column : options.categorical) categorical[finder.find(column)] = true;
     const auto column_at = [&](std::size_t i) -> const TableColumn& {
@@ -193,7 +194,7 @@ class TableEncoder {
     return {.name = column.name, .type = ColumnType::category, .vocabulary = std::move(vocabulary)};
   }
 
-  [[nodiscard]] TENON_COLD detail::ColumnFinder finder_for(const DataFrame& frame) const {
+  [[nodiscard]] TENON_COLD detail::ColumnFinder<> finder_for(const DataFrame& frame) const {
     const std::size_t count = frame.columns.size();
     // Without names, a column that is absent would move the others along unnoticed.
     if (!frame.has_names && fitted_.unnamed_columns != 0 && count != fitted_.unnamed_columns &&

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -14,6 +15,7 @@
 #include "tenon/core/error.hpp"
 #include "tenon/data/io/file.hpp"
 #include "tenon/data/io/limits.hpp"
+#include "tenon/data/table/column_finder.hpp"
 #include "tenon/data/table/layout.hpp"
 #include "tenon/data/table/options.hpp"
 
@@ -62,7 +64,7 @@ struct TableSource {
     std::vector<std::string> all_names = options.names;
     if (all_names.empty() && !layout.names.empty())
       all_names.assign(layout.names.begin() + (first > 0 ? 1 : 0), layout.names.end());
-    const ColumnFinder finder{all_names, width};
+    const ColumnFinder<> finder{all_names, width};
 
     std::vector<ChosenColumn> all;
     all.reserve(width);

@@ -5,14 +5,13 @@
 #include <filesystem>
 #include <iterator>
 #include <memory>
-#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/arrays/array_decoder.hpp"
+#include "tenon/data/arrays/allocate.hpp"
 #include "tenon/data/io/limits.hpp"
 #include "tenon/data/io/pull_iterator.hpp"
 #include "tenon/data/table/numeric_rows.hpp"
@@ -44,13 +43,13 @@ class TableReader {
 
   [[nodiscard]] auto begin() const {
     return detail::located(source_->file->name(), [&] {
-      return detail::PullIterator<Pass>{Pass{source_.get(), detail::NumericRows<T>{source_}}};
+      return detail::PullIterator<Reader>{Reader{source_.get(), detail::NumericRows<T>{source_}}};
     });
   }
   [[nodiscard]] static std::default_sentinel_t end() { return {}; }
 
  private:
-  struct Pass {
+  struct Reader {
     const detail::TableSource* source;  // `rows` keeps it alive.
     detail::NumericRows<T> rows;
     xt::xarray<T> row{};

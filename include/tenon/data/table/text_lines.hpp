@@ -16,8 +16,8 @@
 #include "tenon/core/error.hpp"
 #include "tenon/data/io/byte_stream.hpp"
 #include "tenon/data/io/file.hpp"
-#include "tenon/data/io/inflate.hpp"
 #include "tenon/data/io/limits.hpp"
+#include "tenon/data/io/open_stream.hpp"
 #include "tenon/data/table/cells.hpp"
 
 namespace tenon::detail {

@@ -10,7 +10,7 @@
 
 #include "tenon/core/config.hpp"
 #include "tenon/core/context.hpp"
-#include "tenon/data/arrays/npz_writer.hpp"
+#include "tenon/data/io/zip_writer.hpp"
 #include "tenon/interop/keras/blueprint_builder.hpp"
 #include "tenon/interop/keras/export_model.hpp"
 #include "tenon/interop/keras/hdf5/image.hpp"

@@ -3,8 +3,11 @@
 #include <cmath>
 #include <concepts>
 #include <cstddef>
+#include <iterator>
 #include <limits>
 
+#include "tenon/core/error.hpp"
+#include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/adaptors/map.hpp"
 
 namespace tenon {
@@ -49,6 +52,6 @@ struct CheckFinite {
 }  // namespace detail
 
 /// Throws an `Error` that names the origin and the index of the first NaN or infinity.
-inline auto check_finite() { return detail::mapping<detail::Work::light>(detail::CheckFinite{}); }
+TENON_LAZY auto check_finite() { return detail::mapping<detail::Work::light>(detail::CheckFinite{}); }
 
 }  // namespace tenon

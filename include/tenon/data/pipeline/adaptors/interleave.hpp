@@ -9,12 +9,11 @@
 #include <optional>
 #include <ranges>
 #include <string>
-#include <system_error>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
 #include "tenon/core/random.hpp"
+#include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/adaptor.hpp"
 #include "tenon/data/pipeline/select.hpp"
 
@@ -29,17 +28,7 @@ namespace detail {
 
 using Paths = std::vector<std::filesystem::path>;
 
-inline void check_exist(const Paths& files) {
-  if (files.empty()) fail("interleave: the list of files is empty");
-  std::string first;
-  std::size_t missing = 0;
-  for (const auto& file : files) {
-    std::error_code error;
-    if (std::filesystem::exists(std::filesystem::status(file, error))) continue;
-    if (missing++ == 0) first = text(file.string(), ": ", error.message());
-  }
-  if (missing > 0) fail(first, " (", missing, " of the ", files.size(), " input files cannot be found)");
-}
+TENON_LAZY_ENTRY void check_exist(const Paths& files);
 
 template <class Open>
 struct Interleaving : SourceStage {
@@ -139,3 +128,7 @@ auto interleave(Files&& files, Open open, const InterleaveOptions& options = {})
 }
 
 }  // namespace tenon
+
+#if !defined(TENON_PRECOMPILED)
+#include "tenon/data/pipeline/adaptors/interleave.ipp"
+#endif

@@ -10,18 +10,13 @@
 #include <utility>
 
 #include "tenon/core/random.hpp"
-#include "tenon/core/system/affinity.hpp"
 #include "tenon/data/pipeline/adaptor.hpp"
 #include "tenon/data/pipeline/select.hpp"
 
 namespace tenon {
 namespace detail {
 
-inline std::size_t default_workers() {
-  const std::size_t cpus = usable_cpus();
-  if (cpus == 0) fail("cannot count the CPUs: write Workers{n}");
-  return cpus;
-}
+std::size_t default_workers();
 
 }  // namespace detail
 
@@ -176,3 +171,7 @@ auto map(Function function, Seed seed, Workers workers) {
 }
 
 }  // namespace tenon
+
+#if !defined(TENON_PRECOMPILED)
+#include "tenon/data/pipeline/adaptors/map.ipp"
+#endif

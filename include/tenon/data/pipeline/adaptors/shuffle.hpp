@@ -8,14 +8,16 @@
 #include <utility>
 
 #include "tenon/core/bytes.hpp"
+#include "tenon/core/error.hpp"
 #include "tenon/core/random.hpp"
-#include "tenon/core/system/machine.hpp"
 #include "tenon/core/system/platform.hpp"
 #include "tenon/data/pipeline/adaptor.hpp"
 #include "tenon/data/pipeline/select.hpp"
 
 namespace tenon {
 namespace detail {
+
+void check_shuffle_buffer(std::size_t buffer_bytes);
 
 template <class Upstream>
 struct BufferShuffle : StageAfter<Upstream> {
@@ -109,11 +111,7 @@ inline auto shuffle(Seed seed) {
 
 /// Shuffles a stream by drawing at random from a buffer of `buffer_bytes`, which holds records undecoded.
 inline auto shuffle(Seed seed, std::size_t buffer_bytes) {
-  detail::check_positive(buffer_bytes, "shuffle: the buffer's budget in bytes");
-  if (const std::size_t memory = detail::available_memory(); buffer_bytes > memory) {
-    detail::fail("shuffle: a buffer of ", detail::bytes_text(buffer_bytes),
-                 " cannot fit in this machine, which has ", detail::bytes_text(memory), " available");
-  }
+  detail::check_shuffle_buffer(buffer_bytes);
   return detail::Adaptor{[=]<class Stage>(Stage upstream) {
     const Random random = detail::random_for(detail::Use::shuffle, seed);
     return Pipeline{detail::BufferShuffle<Stage>{{std::move(upstream)}, random, buffer_bytes},
@@ -122,3 +120,7 @@ inline auto shuffle(Seed seed, std::size_t buffer_bytes) {
 }
 
 }  // namespace tenon
+
+#if !defined(TENON_PRECOMPILED)
+#include "tenon/data/pipeline/adaptors/shuffle.ipp"
+#endif
