@@ -1,6 +1,7 @@
 #include <string>
 
 #include "fuzz.hpp"
+#include "tenon/data/image/codecs/png.hpp"
 #include "tenon/data/image/read.hpp"
 
 using namespace tenon;

@@ -14,6 +14,7 @@
 #include "tenon/data/image/write.hpp"
 #include "tenon/data/pipeline/adaptors/map.hpp"
 #include "tenon/data/records/example.hpp"
+#include "tenon/data/records/tfrecord.hpp"
 
 using namespace tenon;
 using namespace files_test;

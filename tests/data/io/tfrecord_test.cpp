@@ -7,6 +7,7 @@
 #include "tenon/core/random.hpp"
 #include "tenon/data/records/example.hpp"
 #include "tenon/data/records/example_builder.hpp"
+#include "tenon/data/records/tfrecord_frame.hpp"
 #include "tenon/data/records/tfrecord_writer.hpp"
 
 using namespace tenon;

@@ -2,6 +2,8 @@
 #include <set>
 
 #include "data/table/tables.hpp"
+#include "tenon/data/arrays/npz.hpp"
+#include "tenon/data/arrays/npz_writer.hpp"
 #include "tenon/data/table/encoder.hpp"
 
 using namespace tenon;

@@ -25,7 +25,7 @@ TEST_CASE("table: UTF-16 in either byte order, wherever a chunk ends") {
   const auto first_line = [](const std::string& content) {
     const Folder folder;
     return std::string{
-        detail::TextLines{detail::open_file(folder.write("t.csv", content)), {}}.next().value()};
+        detail::TextLines<>{detail::open_file(folder.write("t.csv", content)), {}}.next().value()};
   };
   for (const int first_shift : {0, 8}) {
     for (std::size_t padding = 8184; padding < 8196; ++padding) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -32,7 +31,7 @@ struct NpzShard {
     Sample<xt::xarray<Input>, xt::xarray<Target>> batch{
         npz[keys.input].as<Input>(),
         npz[keys.target].as<Target>(),
-        {.source = std::make_shared<const std::string>(path.string()), .unit = "sample", .batched = true}};
+        {.source = detail::source_name(path.string()), .unit = "sample", .batched = true}};
     const auto& inputs = batch.input.shape();
     const auto& targets = batch.target.shape();
     if (inputs.empty() || targets.empty() || inputs[0] != targets[0]) {

@@ -6,6 +6,7 @@
 
 #include "tenon/core/error.hpp"
 #include "tenon/data/image/image.hpp"
+#include "tenon/data/lazy.hpp"
 
 namespace tenon {
 namespace detail {
@@ -45,7 +46,7 @@ xt::xarray<T> center_crop(const xt::xarray<T>& image, Resolution size) {
 }
 
 /// The middle of a mask. A smaller mask is refused, since padding would label pixels as class 0.
-inline Mask center_crop(const Mask& mask, Resolution size) {
+TENON_LAZY Mask center_crop(const Mask& mask, Resolution size) {
   const Resolution from = detail::ImageShape::of(mask.shape()).size;
   if (from.height < size.height || from.width < size.width) {
     detail::fail("center_crop: expected a mask of at least ", size.height, " by ", size.width, ", found ",

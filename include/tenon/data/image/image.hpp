@@ -7,6 +7,7 @@
 
 #include "tenon/core/error.hpp"
 #include "tenon/data/arrays/allocate.hpp"
+#include "tenon/data/lazy.hpp"
 #include "tenon/data/xtensor.hpp"
 
 namespace tenon {
@@ -17,7 +18,8 @@ using Image = xt::xarray<std::uint8_t>;
 /// A class for each pixel, of shape (height, width). It has its own type so that it is never interpolated.
 struct Mask : xt::xarray<std::uint16_t> {
   Mask() = default;
-  explicit Mask(xt::xarray<std::uint16_t> classes) : xt::xarray<std::uint16_t>(std::move(classes)) {}
+  TENON_LAZY explicit Mask(xt::xarray<std::uint16_t> classes)
+      : xt::xarray<std::uint16_t>(std::move(classes)) {}
 };
 
 struct Resolution {

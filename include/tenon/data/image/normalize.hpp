@@ -1,10 +1,7 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <numeric>
 #include <vector>
 
 #include "tenon/core/error.hpp"
@@ -12,37 +9,9 @@
 #include "tenon/data/image/image.hpp"
 
 namespace tenon {
-namespace detail {
-
-using Histogram = std::array<std::size_t, 256>;
-
-/// Turns the count of each level into the level that replaces it.
-inline void equalize(Histogram& levels) {
-  std::partial_sum(levels.begin(), levels.end(), levels.begin());
-  const std::size_t darkest = *std::ranges::upper_bound(levels, std::size_t{0});
-  const std::size_t others = levels.back() - darkest;
-  if (others == 0) return std::iota(levels.begin(), levels.end(), std::size_t{0});
-  for (std::size_t& level : levels)
-    level = (((std::max(level, darkest) - darkest) * 255) + (others / 2)) / others;
-}
-
-}  // namespace detail
 
 /// Spreads each channel's levels evenly over 0 to 255, by its cumulative histogram. A flat channel is kept.
-inline Image equalize_histogram(Image image) {
-  detail::with_channel_count(detail::ImageShape::of(image.shape()).channels, [&](auto channels) {
-    std::vector<detail::Histogram> histograms(channels);
-    const auto each_value = [channels, levels = histograms.data(), &image](auto visit) {
-      for (std::uint8_t *pixel = image.data(), *end = pixel + image.size(); pixel != end; pixel += channels) {
-        for (std::size_t c = 0; c < channels; ++c) visit(pixel[c], levels[c][pixel[c]]);
-      }
-    };
-    each_value([](std::uint8_t /*value*/, std::size_t& count) { ++count; });
-    std::ranges::for_each(histograms, detail::equalize);
-    each_value([](std::uint8_t& value, std::size_t level) { value = static_cast<std::uint8_t>(level); });
-  });
-  return image;
-}
+Image equalize_histogram(Image image);
 
 /// The mean of each channel of one image.
 template <Storable T>
@@ -66,4 +35,16 @@ xt::xarray<float> subtract_mean(const xt::xarray<T>& image, const std::vector<fl
   return result;
 }
 
+#if defined(TENON_PRECOMPILED)
+extern template std::vector<float> channel_means<std::uint8_t>(const xt::xarray<std::uint8_t>&);
+extern template xt::xarray<float> subtract_mean<std::uint8_t>(const xt::xarray<std::uint8_t>&,
+                                                              const std::vector<float>&);
+extern template std::vector<float> channel_means<float>(const xt::xarray<float>&);
+extern template xt::xarray<float> subtract_mean<float>(const xt::xarray<float>&, const std::vector<float>&);
+#endif
+
 }  // namespace tenon
+
+#if !defined(TENON_PRECOMPILED)
+#include "tenon/data/image/normalize.ipp"
+#endif

@@ -5,10 +5,9 @@
 #include <string_view>
 
 #include "tenon/core/dtype.hpp"
-#include "tenon/data/image/encoded.hpp"
 #include "tenon/data/image/image.hpp"
-#include "tenon/data/image/orientation.hpp"
 #include "tenon/data/io/limits.hpp"
+#include "tenon/data/lazy.hpp"
 
 namespace tenon {
 
@@ -16,10 +15,7 @@ namespace tenon {
 /// channels).
 template <PixelValue T = std::uint8_t>
 xt::xarray<T> decode_image(std::string_view bytes, const ImageOptions& options,
-                           const ReadLimits& limits = {}) {
-  const detail::EncodedImage image{bytes, limits};
-  return detail::turned_upright(image.colours<T>(options), options.upright ? image.header().orientation : 1);
-}
+                           const ReadLimits& limits = {});
 
 template <PixelValue T = std::uint8_t>
 xt::xarray<T> decode_image(std::string_view bytes, Channels channels = Channels::rgb,
@@ -30,10 +26,7 @@ xt::xarray<T> decode_image(std::string_view bytes, Channels channels = Channels:
 /// Reads an image file, whose format is told by its content.
 template <PixelValue T = std::uint8_t>
 xt::xarray<T> read_image(const std::filesystem::path& path, const ImageOptions& options,
-                         const ReadLimits& limits = {}) {
-  return detail::with_image_file(
-      path, [&](std::string_view bytes) { return decode_image<T>(bytes, options, limits); });
-}
+                         const ReadLimits& limits = {});
 
 template <PixelValue T = std::uint8_t>
 xt::xarray<T> read_image(const std::filesystem::path& path, Channels channels = Channels::rgb,
@@ -42,12 +35,7 @@ xt::xarray<T> read_image(const std::filesystem::path& path, Channels channels = 
 }
 
 /// The narrowest type that `read_image` can deliver a file in without losing depth: uint8 or uint16.
-inline DType image_dtype(const std::filesystem::path& path, const ReadLimits& limits = {}) {
-  return detail::with_image_file(path, [&](std::string_view bytes) {
-    const bool deep = detail::EncodedImage{bytes, limits}.header().bits == 16;
-    return deep ? dtype_of<std::uint16_t>() : dtype_of<std::uint8_t>();
-  });
-}
+TENON_LAZY_ENTRY DType image_dtype(const std::filesystem::path& path, const ReadLimits& limits = {});
 
 /// How to read a mask.
 struct MaskOptions {
@@ -55,23 +43,22 @@ struct MaskOptions {
 };
 
 /// Decodes a lossless image in memory as class numbers: its palette's indices, or its levels of grey.
-inline Mask decode_mask(std::string_view bytes, const MaskOptions& options, const ReadLimits& limits = {}) {
-  const detail::EncodedImage mask{bytes, limits};
-  return Mask{detail::turned_upright(mask.classes(), options.upright ? mask.header().orientation : 1)};
-}
+TENON_LAZY_ENTRY Mask decode_mask(std::string_view bytes, const MaskOptions& options,
+                                  const ReadLimits& limits = {});
 
-inline Mask decode_mask(std::string_view bytes, const ReadLimits& limits = {}) {
+TENON_LAZY Mask decode_mask(std::string_view bytes, const ReadLimits& limits = {}) {
   return decode_mask(bytes, MaskOptions{}, limits);
 }
 
-inline Mask read_mask(const std::filesystem::path& path, const MaskOptions& options,
-                      const ReadLimits& limits = {}) {
-  return detail::with_image_file(path,
-                                 [&](std::string_view bytes) { return decode_mask(bytes, options, limits); });
-}
+TENON_LAZY_ENTRY Mask read_mask(const std::filesystem::path& path, const MaskOptions& options,
+                                const ReadLimits& limits = {});
 
-inline Mask read_mask(const std::filesystem::path& path, const ReadLimits& limits = {}) {
+TENON_LAZY Mask read_mask(const std::filesystem::path& path, const ReadLimits& limits = {}) {
   return read_mask(path, MaskOptions{}, limits);
 }
 
 }  // namespace tenon
+
+#if !defined(TENON_PRECOMPILED)
+#include "tenon/data/image/read.ipp"
+#endif

@@ -10,6 +10,7 @@
 #include "tenon/data/image/antialias.hpp"
 #include "tenon/data/image/crop.hpp"
 #include "tenon/data/image/image.hpp"
+#include "tenon/data/lazy.hpp"
 
 // Pixel centres lie at half-integers, as in `tf.image.resize`.
 
@@ -38,7 +39,7 @@ struct Blend {
   float share;  ///< Of `high`.
 };
 
-inline std::vector<Blend> blends(std::size_t from, std::size_t to) {
+TENON_LAZY std::vector<Blend> blends(std::size_t from, std::size_t to) {
   std::vector<Blend> all(to);
   for (std::size_t i = 0; i < to; ++i) {
     const std::size_t centre = ((2 * i) + 1) * from;  // In units of 1 / (2 * to), so that it is exact.
@@ -52,8 +53,8 @@ inline std::vector<Blend> blends(std::size_t from, std::size_t to) {
 
 inline float mix(float low, float high, float share) { return low + ((high - low) * share); }
 
-inline void blend_line(const float* line, const std::vector<Blend>& columns, std::size_t channel_count,
-                       float* blended) {
+TENON_LAZY inline void blend_line(const float* line, const std::vector<Blend>& columns,
+                                  std::size_t channel_count, float* blended) {
   with_channel_count(channel_count, [&](auto channels) {
     float* out = blended;
     for (const Blend column : columns) {
@@ -87,7 +88,7 @@ xt::xarray<float> resize_bilinear(const xt::xarray<T>& image, Resolution size) {
 }
 
 /// Where a centre falls on a border between pixels, TensorFlow's rounding in float32 picks the side.
-inline std::vector<std::size_t> nearest_positions(std::size_t from, std::size_t to) {
+TENON_LAZY std::vector<std::size_t> nearest_positions(std::size_t from, std::size_t to) {
   const float scale = static_cast<float>(from) / static_cast<float>(to);
   std::vector<std::size_t> all(to);
   for (std::size_t i = 0; i < to; ++i)
@@ -141,12 +142,18 @@ xt::xarray<float> resize(const xt::xarray<T>& image, ShorterSide side,
   return resize(image, side.of(detail::ImageShape::of(image.shape()).size), method);
 }
 
-/// Resizes a mask by nearest neighbour, so that it holds no class that it did not hold before.
-inline Mask resize(const Mask& mask, Resolution size) {
-  return Mask{detail::resize_nearest<std::uint16_t>(mask, size)};
-}
+#if defined(TENON_PRECOMPILED)
+extern template xt::xarray<float> resize<std::uint8_t>(const xt::xarray<std::uint8_t>&, Resolution);
+extern template xt::xarray<float> resize<std::uint8_t>(const xt::xarray<std::uint8_t>&, Resolution,
+                                                       Interpolation);
+extern template xt::xarray<float> resize<float>(const xt::xarray<float>&, Resolution);
+extern template xt::xarray<float> resize<float>(const xt::xarray<float>&, Resolution, Interpolation);
+#endif
 
-inline Mask resize(const Mask& mask, ShorterSide side) {
+/// Resizes a mask by nearest neighbour, so that it holds no class that it did not hold before.
+TENON_LAZY_ENTRY Mask resize(const Mask& mask, Resolution size);
+
+TENON_LAZY Mask resize(const Mask& mask, ShorterSide side) {
   return resize(mask, side.of(detail::ImageShape::of(mask.shape()).size));
 }
 
@@ -155,3 +162,7 @@ Mask resize(const Mask& mask, Resolution size, Interpolation method) = delete;
 Mask resize(const Mask& mask, ShorterSide side, Interpolation method) = delete;
 
 }  // namespace tenon
+
+#if !defined(TENON_PRECOMPILED)
+#include "tenon/data/image/resize.ipp"
+#endif

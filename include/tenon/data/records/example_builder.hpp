@@ -5,20 +5,26 @@
 #include <cstdint>
 #include <iterator>
 #include <map>
-#include <protozero/pbf_writer.hpp>
 #include <string>
 #include <string_view>
 #include <type_traits>
-#include <utility>
 #include <vector>
 
-#include "tenon/core/context.hpp"
-#include "tenon/core/error.hpp"
+#include "tenon/core/function_ref.hpp"
 #include "tenon/data/arrays/convert.hpp"
+#include "tenon/data/lazy.hpp"
 #include "tenon/data/records/protobuf.hpp"
 
 namespace tenon {
 namespace detail {
+
+/// Adds a string or a message to a list.
+TENON_LAZY_ENTRY void append_item(std::string& list, std::string_view item);
+
+// These give Feature messages.
+TENON_LAZY_ENTRY std::string encode_list(FeatureKind kind, std::string_view list);
+TENON_LAZY_ENTRY std::string encode_floats(const std::vector<float>& numbers);
+TENON_LAZY_ENTRY std::string encode_integers(const std::vector<std::int64_t>& numbers);
 
 template <class Stored, class Values>
 std::vector<Stored> feature_numbers(const Values& values) {
@@ -37,24 +43,15 @@ std::string encode_feature(const Values& values) {
     return encode_feature(std::array{values});
   } else {
     using Value = std::remove_cvref_t<decltype(*std::begin(values))>;
-    std::string list;
-    protozero::pbf_writer writer{list};
-    FeatureKind kind = FeatureKind::bytes;
     if constexpr (std::floating_point<Value>) {
-      const auto numbers = feature_numbers<float>(values);
-      writer.add_packed_float(items_field, numbers.begin(), numbers.end());
-      kind = FeatureKind::floats;
+      return encode_floats(feature_numbers<float>(values));
     } else if constexpr (std::integral<Value>) {
-      const auto numbers = feature_numbers<std::int64_t>(values);
-      writer.add_packed_int64(items_field, numbers.begin(), numbers.end());
-      kind = FeatureKind::int64s;
+      return encode_integers(feature_numbers<std::int64_t>(values));
     } else {
-      for (const std::string_view string : values)
-        writer.add_bytes(items_field, string.data(), string.size());
+      std::string list;
+      for (const auto& string : values) append_item(list, string);
+      return encode_list(FeatureKind::bytes, list);
     }
-    std::string feature;
-    protozero::pbf_writer{feature}.add_bytes(static_cast<std::uint32_t>(kind), list);
-    return feature;
   }
 }
 
@@ -75,42 +72,26 @@ class ExampleBuilder {
   ExampleBuilder& add_sequence(const std::string& key, const Steps& steps) {
     return insert(sequences_, key, [&] {
       std::string list;
-      protozero::pbf_writer writer{list};
-      for (const auto& step : steps) writer.add_bytes(detail::items_field, detail::encode_feature(step));
+      for (const auto& step : steps) detail::append_item(list, detail::encode_feature(step));
       return list;
     });
   }
 
   /// The payload of a record.
-  [[nodiscard]] std::string bytes() const {
-    std::string payload;
-    protozero::pbf_writer example{payload};
-    write(features_, {example, detail::features_field});
-    write(sequences_, {example, detail::sequences_field});
-    return payload;
-  }
+  TENON_LAZY_ENTRY [[nodiscard]] std::string bytes() const;
 
  private:
   using Messages = std::map<std::string, std::string>;
 
-  template <class Encode>
-  ExampleBuilder& insert(Messages& messages, const std::string& key, Encode encode) {
-    detail::located("feature '" + key + "'", [&] {
-      if (!messages.emplace(key, encode()).second) detail::fail("it was added twice");
-    });
-    return *this;
-  }
-
-  static void write(const Messages& messages, protozero::pbf_writer map) {
-    for (const auto& [key, message] : messages) {
-      protozero::pbf_writer entry{map, detail::items_field};
-      entry.add_string(detail::key_field, key);
-      entry.add_bytes(detail::value_field, message);
-    }
-  }
+  TENON_LAZY_ENTRY ExampleBuilder& insert(Messages& messages, const std::string& key,
+                                          detail::FunctionRef<std::string()> encode);
 
   Messages features_;
   Messages sequences_;
 };
 
 }  // namespace tenon
+
+#if !defined(TENON_PRECOMPILED)
+#include "tenon/data/records/example_builder.ipp"
+#endif

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -14,6 +13,7 @@
 #include "tenon/data/arrays/allocate.hpp"
 #include "tenon/data/arrays/convert.hpp"
 #include "tenon/data/io/byte_stream.hpp"
+#include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/arrays.hpp"
 #include "tenon/data/records/protobuf.hpp"
 #include "tenon/data/records/record.hpp"
@@ -37,49 +37,17 @@ struct FeatureSource {
 /// One list of byte strings, floats or integers. It shares the record's bytes, and keeps them alive.
 class Feature {
  public:
-  explicit Feature(const detail::FeatureSource& source) : source_{source}, lists_{source.message} {
-    // As in any `oneof`, a list of another kind replaces those before it, and one of the same kind adds to
-    // them.
-    detail::located(source_, [&] {
-      const char* previous_end = source_.message.data();
-      detail::each_part(source_.message, [&](std::uint32_t number, std::string_view list) {
-        if (number > static_cast<std::uint32_t>(FeatureKind::int64s)) return;
-        if (static_cast<FeatureKind>(number) != kind_) lists_ = {previous_end, lists_.data() + lists_.size()};
-        kind_ = static_cast<FeatureKind>(number);
-        previous_end = list.data() + list.size();
-      });
-    });
-  }
+  TENON_LAZY_ENTRY explicit Feature(const detail::FeatureSource& source);
 
   [[nodiscard]] FeatureKind kind() const { return kind_; }
 
   /// How many values the list holds.
-  [[nodiscard]] std::size_t size() const {
-    if (kind_ == FeatureKind::bytes) return byte_strings().size();
-    std::size_t count = 0;
-    detail::located(source_, [&] { each_number([&](auto /*value*/) { ++count; }); });
-    return count;
-  }
+  TENON_LAZY_ENTRY [[nodiscard]] std::size_t size() const;
 
-  [[nodiscard]] std::vector<std::string_view> byte_strings() const {
-    return detail::located(source_, [&] {
-      if (kind_ > FeatureKind::bytes)
-        detail::fail("expected bytes, found ", kind_ == FeatureKind::floats ? "floats" : "integers");
-      std::vector<std::string_view> strings;
-      each_list([&](std::string_view list) {
-        detail::each_part(list, detail::items_field,
-                          [&](std::string_view string) { strings.push_back(string); });
-      });
-      return strings;
-    });
-  }
+  TENON_LAZY_ENTRY [[nodiscard]] std::vector<std::string_view> byte_strings() const;
 
   /// The only byte string.
-  [[nodiscard]] std::string_view bytes() const {
-    const auto strings = byte_strings();
-    if (strings.size() != 1) detail::fail(source_(), ": expected 1 byte string, found ", strings.size());
-    return strings.front();
-  }
+  TENON_LAZY_ENTRY [[nodiscard]] std::string_view bytes() const;
 
   /// The only number.
   template <Storable T>
@@ -103,17 +71,7 @@ class Feature {
 
   /// Decodes the numbers into `out`, which they must fill exactly.
   template <Storable T>
-  void copy_to(std::span<T> out) const {
-    detail::located(source_, [&] {
-      std::size_t count = 0;
-      each_number([&](auto value) {
-        const T converted = detail::convert_exactly<T>(value, count);
-        if (count < out.size()) out[count] = converted;
-        ++count;
-      });
-      if (count != out.size()) detail::fail("expected ", out.size(), " values, found ", count);
-    });
-  }
+  void copy_to(std::span<T> out) const;
 
   /// The only byte string, read as little-endian values of `T`, as `tf.io.decode_raw` does. Values of
   /// one byte are not copied.
@@ -132,7 +90,7 @@ class Feature {
       } else {
         const auto aligned = detail::allocate_shared_values<T>(needed / sizeof(T));
         const auto out = detail::chars_of(aligned.get(), needed / sizeof(T));
-        std::ranges::copy(stored, out.data());
+        stored.copy(out.data(), out.size());
         if (std::endian::native != std::endian::little) detail::reverse_byte_order(out, sizeof(T));
         return NdSpan<T>{aligned, Extents{shape}};
       }
@@ -156,19 +114,30 @@ class Feature {
   FeatureKind kind_ = FeatureKind::none;
 };
 
+template <Storable T>
+void Feature::copy_to(std::span<T> out) const {
+  detail::located(source_, [&] {
+    std::size_t count = 0;
+    each_number([&](auto value) {
+      const T converted = detail::convert_exactly<T>(value, count);
+      if (count < out.size()) out[count] = converted;
+      ++count;
+    });
+    if (count != out.size()) detail::fail("expected ", out.size(), " values, found ", count);
+  });
+}
+
+#if defined(TENON_PRECOMPILED)
+extern template void Feature::copy_to(std::span<float>) const;
+extern template void Feature::copy_to(std::span<std::uint8_t>) const;
+extern template void Feature::copy_to(std::span<std::int32_t>) const;
+extern template void Feature::copy_to(std::span<std::int64_t>) const;
+#endif
+
 /// A `Feature` for each step of a sequence.
 class FeatureList {
  public:
-  explicit FeatureList(const detail::FeatureSource& source) : source_{source} {
-    std::vector<std::string_view> messages;
-    detail::located(source, [&] {
-      detail::each_part(source.message, detail::items_field,
-                        [&](std::string_view step) { messages.push_back(step); });
-    });
-    steps_.reserve(messages.size());
-    for (const auto step : messages)
-      steps_.emplace_back(detail::FeatureSource{source.record, source.key, step});
-  }
+  TENON_LAZY_ENTRY explicit FeatureList(const detail::FeatureSource& source);
 
   [[nodiscard]] auto begin() const { return steps_.begin(); }
   [[nodiscard]] auto end() const { return steps_.end(); }
@@ -197,3 +166,7 @@ class FeatureList {
 };
 
 }  // namespace tenon
+
+#if !defined(TENON_PRECOMPILED)
+#include "tenon/data/records/feature.ipp"
+#endif

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/sample.hpp"
 #include "tenon/data/pipeline/storage.hpp"
 
@@ -27,9 +27,9 @@ class Record {
   Record(std::shared_ptr<const char> storage, std::size_t size) : storage_{std::move(storage)}, size_{size} {}
 
   /// Copies a payload that came from elsewhere.
-  explicit Record(std::string_view payload) : size_{payload.size()} {
+  TENON_LAZY explicit Record(std::string_view payload) : size_{payload.size()} {
     const auto copy = detail::allocate_shared_values<char>(size_);
-    std::ranges::copy(payload, copy.get());
+    payload.copy(copy.get(), size_);
     storage_ = copy;
   }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -11,9 +10,10 @@
 
 #include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/table/cell_type.hpp"
+#include "tenon/data/lazy.hpp"
 #include "tenon/data/table/rows.hpp"
 #include "tenon/data/table/source.hpp"
+#include "tenon/data/table/text/cell_type.hpp"
 
 namespace tenon::detail {
 
@@ -28,9 +28,9 @@ struct PlacedCell {
 
 /// Turns cells into values. A file has one decimal mark and one order of day and month. The first cell that
 /// depends on either has it looked up, from the first in the file that can be read in only one way.
-class CellReader {
+TENON_LAZY class CellReader {
  public:
-  explicit CellReader(const TableSource& source)
+  explicit CellReader(const TableSource<>& source)
       : source_{&source},
         decimal_{source.options.decimal.value_or('\0')},
         day_first_{source.options.day_first},
@@ -94,7 +94,7 @@ class CellReader {
   template <class Judge>
   [[nodiscard]] std::optional<bool> first_verdict(const PlacedCell& cell, ColumnType type,
                                                   Judge judge) const {
-    for (TableRows rows{*source_, false}; rows.next();) {
+    for (TableRows<> rows{*source_, false}; rows.next();) {
       for (std::size_t i = 0; i < source_->columns.size(); ++i) {
         const ChosenColumn& column = source_->columns[i];
         if (i != cell.column && column.type != type) continue;
@@ -131,7 +131,7 @@ class CellReader {
     return *day_first;
   }
 
-  const TableSource* source_;
+  const TableSource<>* source_;
   char decimal_;
   std::optional<bool> day_first_;
   std::vector<std::string_view> units_;

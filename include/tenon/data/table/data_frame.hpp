@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
@@ -9,14 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "tenon/core/config.hpp"
-#include "tenon/core/context.hpp"
-#include "tenon/core/error.hpp"
-#include "tenon/data/arrays/convert.hpp"
+#include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/adaptor.hpp"
 #include "tenon/data/pipeline/adaptors/split.hpp"
-#include "tenon/data/table/cell_date.hpp"
-#include "tenon/data/table/column_finder.hpp"
 #include "tenon/data/table/options.hpp"
 
 namespace tenon {
@@ -29,26 +23,12 @@ struct TableColumn {
   std::vector<double> values{};
   std::vector<std::string> categories{};  ///< In the order in which the file first has them.
 
-  [[nodiscard]] std::size_t missing() const {
-    return static_cast<std::size_t>(
-        std::ranges::count_if(values, [](double value) { return std::isnan(value); }));
-  }
+  TENON_LAZY_ENTRY [[nodiscard]] std::size_t missing() const;
 
   /// One of `values` as text, which is empty if it is missing.
-  [[nodiscard]] std::string spell(double value) const {
-    if (std::isnan(value)) return {};
-    switch (type) {
-      case ColumnType::category: return categories.at(static_cast<std::size_t>(value));
-      case ColumnType::boolean: return value != 0 ? "true" : "false";
-      case ColumnType::date: return detail::date_text(value);
-      default: break;
-    }
-    // An id must not come out as 2e+07.
-    return detail::fits<std::int64_t>(value) ? detail::number_text(static_cast<std::int64_t>(value))
-                                             : detail::number_text(value);
-  }
+  TENON_LAZY_ENTRY [[nodiscard]] std::string spell(double value) const;
 
-  [[nodiscard]] std::string text(std::size_t row) const { return spell(values.at(row)); }
+  TENON_LAZY_ENTRY [[nodiscard]] std::string text(std::size_t row) const;
 };
 
 /// A table whose columns each have a type.
@@ -61,40 +41,21 @@ struct DataFrame {
 
   [[nodiscard]] std::size_t rows() const { return columns.empty() ? 0 : columns.front().values.size(); }
 
-  [[nodiscard]] TENON_COLD std::vector<std::string> names() const {
-    std::vector<std::string> all;
-    all.reserve(columns.size());
-    for (const TableColumn& column : columns) all.push_back(column.name);
-    return all;
-  }
+  TENON_LAZY_ENTRY [[nodiscard]] std::vector<std::string> names() const;
 
-  [[nodiscard]] const TableColumn& operator[](const ColumnRef& column) const& {
+  TENON_LAZY [[nodiscard]] const TableColumn& operator[](const ColumnRef& column) const& {
     return columns[position(column)];
   }
-  [[nodiscard]] TableColumn& operator[](const ColumnRef& column) & { return columns[position(column)]; }
-  [[nodiscard]] TableColumn operator[](const ColumnRef& column) const&& { return (*this)[column]; }
+  TENON_LAZY [[nodiscard]] TableColumn& operator[](const ColumnRef& column) & {
+    return columns[position(column)];
+  }
+  TENON_LAZY [[nodiscard]] TableColumn operator[](const ColumnRef& column) const&& { return (*this)[column]; }
 
   /// A frame of these rows, in this order.
-  [[nodiscard]] TENON_COLD DataFrame select(std::span<const std::size_t> chosen) const {
-    DataFrame part{.skipped = skipped, .source = source, .has_names = has_names};
-    for (const std::size_t row : chosen) {
-      if (row >= rows())
-        detail::fail(source, ": there is no row ", row, "; the table has ", rows(), ", counted from 0");
-      if (row < lines.size()) part.lines.push_back(lines[row]);
-    }
-    for (const TableColumn& column : columns) {
-      part.columns.push_back({.name = column.name, .type = column.type, .categories = column.categories});
-      part.columns.back().values.reserve(chosen.size());
-      for (const std::size_t row : chosen) part.columns.back().values.push_back(column.values.at(row));
-    }
-    return part;
-  }
+  TENON_LAZY_ENTRY [[nodiscard]] DataFrame select(std::span<const std::size_t> chosen) const;
 
  private:
-  [[nodiscard]] TENON_COLD std::size_t position(const ColumnRef& column) const {
-    return detail::located(source,
-                           [&] { return detail::ColumnFinder<>{names(), columns.size()}.find(column); });
-  }
+  TENON_LAZY_ENTRY [[nodiscard]] std::size_t position(const ColumnRef& column) const;
 };
 
 /// Splits a frame's rows with `random_split` or `tail_split`, into two frames.
@@ -116,3 +77,7 @@ Split<DataFrame> operator|(const DataFrame& frame, const detail::Adaptor<Extend>
 }
 
 }  // namespace tenon
+
+#if !defined(TENON_PRECOMPILED)
+#include "tenon/data/table/data_frame.ipp"
+#endif

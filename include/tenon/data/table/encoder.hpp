@@ -1,24 +1,17 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <filesystem>
-#include <limits>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "tenon/core/config.hpp"
-#include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/arrays/allocate.hpp"
+#include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/array_source.hpp"
-#include "tenon/data/table/column_finder.hpp"
 #include "tenon/data/table/data_frame.hpp"
-#include "tenon/data/table/encoder/column_encoding.hpp"
-#include "tenon/data/table/encoder/file.hpp"
+#include "tenon/data/table/encoder/fitted.hpp"
 #include "tenon/data/table/encoder/options.hpp"
 #include "tenon/data/xtensor.hpp"
 
@@ -28,35 +21,17 @@ namespace tenon {
 /// scales once, from the training rows, and then prepares all rows alike.
 class TableEncoder {
  public:
-  TENON_COLD explicit TableEncoder(const DataFrame& train, const EncoderOptions& options = {}) {
-    detail::located(train.source, [&] { fit(train, options); });
-  }
+  TENON_LAZY_ENTRY explicit TableEncoder(const DataFrame& train, const EncoderOptions& options = {});
 
-  [[nodiscard]] TENON_COLD static TableEncoder load(const std::filesystem::path& path) {
-    TableEncoder encoder{detail::read_encoder(path)};
-    if (encoder.features().size() > encoder.width())
-      detail::fail(path.string(), ": corrupt: its width is too small");
-    return encoder;
-  }
+  TENON_LAZY_ENTRY [[nodiscard]] static TableEncoder load(const std::filesystem::path& path);
 
-  void save(const std::filesystem::path& path) const { detail::write_encoder(path, fitted_); }
+  TENON_LAZY_ENTRY void save(const std::filesystem::path& path) const;
 
   /// The size of the network's `Input`.
   [[nodiscard]] std::size_t width() const { return fitted_.width; }
 
   /// What each input is, such as "age" or "port=S", up to any padding.
-  [[nodiscard]] TENON_COLD std::vector<std::string> features() const {
-    std::vector<std::string> names;
-    for (const detail::ColumnEncoding& input : fitted_.inputs) {
-      const bool one_hot = fitted_.one_hot && input.type == ColumnType::category;
-      names.push_back(one_hot ? input.name + " is unseen" : input.name);
-      if (input.marks_missing) names.push_back(input.name + " is missing");
-      if (!one_hot) continue;
-      for (const std::string& category : input.vocabulary)
-        names.push_back(input.name + (category.empty() ? " is missing" : '=' + category));
-    }
-    return names;
-  }
+  TENON_LAZY_ENTRY [[nodiscard]] std::vector<std::string> features() const;
 
   /// How many indices all the categories take together, which is the size of an `Embedding` for them.
   [[nodiscard]] std::size_t vocabulary_size() const {
@@ -67,196 +42,37 @@ class TableEncoder {
   }
 
   /// The categories that a target's labels stand for, or none if it holds values.
-  [[nodiscard]] std::vector<std::string> classes(std::size_t target = 0) const&& { return classes(target); }
-  [[nodiscard]] const std::vector<std::string>& classes(std::size_t target = 0) const& {
+  TENON_LAZY [[nodiscard]] std::vector<std::string> classes(std::size_t target = 0) const&& {
+    return classes(target);
+  }
+  TENON_LAZY [[nodiscard]] const std::vector<std::string>& classes(std::size_t target = 0) const& {
     if (target >= fitted_.targets.size()) detail::fail("the encoder has no target ", target);
     return fitted_.targets[target].vocabulary;
   }
 
   /// (rows, width). The frame's columns are found by name, and it needs no targets.
-  [[nodiscard]] xt::xarray<float> inputs(const DataFrame& frame) const {
-    return detail::located(frame.source, [&] {
-      const detail::ColumnFinder<> finder = finder_for(frame);
-      auto array = detail::allocate_array<float>({frame.rows(), width()});
-      std::fill_n(array.data(), array.size(), 0.0F);
-      std::size_t at = 0, first_index = 0;
-      for (const detail::ColumnEncoding& input : fitted_.inputs) {
-        const TableColumn& column = frame.columns[finder.find(input.name)];
-        if (input.type != ColumnType::category) {
-          put_values(frame, column, input, array.data() + at, width());
-          at += input.marks_missing ? 2 : 1;
-          continue;
-        }
-        const std::vector<std::size_t> slots = slots_of(column, input);
-        for (std::size_t row = 0; row < frame.rows(); ++row) {
-          float* const out = array.data() + row * width() + at;
-          out[fitted_.one_hot ? slots[row] : 0] =
-              static_cast<float>(fitted_.one_hot ? 1 : first_index + slots[row]);
-        }
-        first_index += 1 + input.vocabulary.size();
-        at += fitted_.one_hot ? 1 + input.vocabulary.size() : 1;
-      }
-      return array;
-    });
-  }
+  TENON_LAZY_ENTRY [[nodiscard]] xt::xarray<float> inputs(const DataFrame& frame) const;
 
   /// (rows), or (rows, targets) if there are several. Values are as they are, and categories are labels from
   /// 0.
-  [[nodiscard]] xt::xarray<float> targets(const DataFrame& frame) const {
-    return detail::located(frame.source, [&] {
-      const std::size_t count = fitted_.targets.size();
-      if (count == 0) detail::fail("the encoder has no targets; name them in EncoderOptions::targets");
-      const detail::ColumnFinder<> finder = finder_for(frame);
-      auto array = detail::allocate_array<float>(count == 1 ? detail::Dims{frame.rows()}
-                                                            : detail::Dims{frame.rows(), count});
-      for (std::size_t i = 0; i < count; ++i) {
-        const detail::ColumnEncoding& target = fitted_.targets[i];
-        const TableColumn& column = frame.columns[finder.find(target.name)];
-        check_complete(frame, column);
-        if (target.type != ColumnType::category) {
-          put_values(frame, column, target, array.data() + i, count);
-          continue;
-        }
-        const std::vector<std::size_t> slots = slots_of(column, target);
-        for (std::size_t row = 0; row < frame.rows(); ++row) {
-          if (slots[row] == 0) refuse(frame, column, row, "is a class that the training rows do not have");
-          array.data()[row * count + i] = static_cast<float>(slots[row] - 1);
-        }
-      }
-      return array;
-    });
-  }
+  TENON_LAZY_ENTRY [[nodiscard]] xt::xarray<float> targets(const DataFrame& frame) const;
 
-  /// Each row's inputs with its targets, for `fit` or for a pipeline. A template, to cost nothing unless it
-  /// is used.
+  /// Each row's inputs with its targets, for `fit` or for a pipeline.
   template <std::same_as<DataFrame> Frame>
   [[nodiscard]] auto dataset(const Frame& frame) const {
     return tenon::dataset(inputs(frame), targets(frame), frame.source);
   }
 
  private:
-  explicit TableEncoder(detail::FittedColumns fitted) : fitted_{std::move(fitted)} {}
+  TENON_LAZY explicit TableEncoder(detail::FittedColumns fitted) : fitted_{std::move(fitted)} {}
 
-  TENON_COLD void fit(const DataFrame& train, const EncoderOptions& options) {
-    if (train.rows() == 0) detail::fail("there are no rows to fit an encoder on");
-    fitted_ = {.one_hot = options.encoding == CategoryEncoding::one_hot,
-               .unnamed_columns = train.has_names ? 0 : train.columns.size()};
-    const detail::ColumnFinder<> finder = finder_for(train);
-    std::vector<bool> categorical(train.columns.size());
-    for (const ColumnRef& column : options.categorical) categorical[finder.find(column)] = true;
-    const auto column_at = [&](std::size_t i) -> const TableColumn& {
-      categorical[i] = categorical[i] || train.columns[i].type == ColumnType::category;
-      return train.columns[finder.find(train.columns[i].name)];  // Refuses a name that is there twice.
-    };
-
-    ColumnList dropped = options.drop;
-    for (const ColumnRef& target : options.targets) {
-      const std::size_t i = finder.find(target);
-      const TableColumn& column = column_at(i);
-      check_complete(train, column);
-      fitted_.targets.push_back(
-          {.name = column.name, .type = categorical[i] ? ColumnType::category : column.type});
-      if (categorical[i]) fitted_.targets.back().vocabulary = detail::fit_vocabulary(column, 1, train.rows());
-      dropped.push_back(target);
-      for (const ColumnRef& input : options.inputs) {
-        if (finder.find(input) == i) detail::fail("column '", column.name, "' is both an input and a target");
-      }
-    }
-    // pandas's index and R's row names would give away the order of the rows.
-    if (options.inputs.empty() && train.columns[0].name.empty()) dropped.emplace_back(0);
-    for (const std::size_t i : finder.choose(options.inputs, dropped)) {
-      const TableColumn& column = column_at(i);
-      if (!categorical[i]) check_finite(train, column);
-      fitted_.inputs.push_back(categorical[i] ? fit_categories(column, options)
-                                              : detail::fit_values(column, options));
-    }
-
-    const std::size_t needed = features().size();
-    fitted_.width = options.width.value_or(needed);
-    if (needed > width())
-      detail::fail("the inputs need a width of ", needed, ", but EncoderOptions::width is ", width());
-    if (vocabulary_size() > std::size_t{1} << std::numeric_limits<float>::digits)
-      detail::fail("a float cannot index ", vocabulary_size(),
-                   " categories; set EncoderOptions::max_categories");
-  }
-
-  TENON_COLD static detail::ColumnEncoding fit_categories(const TableColumn& column,
-                                                          const EncoderOptions& options) {
-    constexpr std::size_t most_one_hot = 100;
-    auto vocabulary = detail::fit_vocabulary(column, options.min_count,
-                                             options.max_categories.value_or(column.values.size()));
-    if (options.encoding == CategoryEncoding::one_hot && !options.max_categories &&
-        vocabulary.size() > most_one_hot) {
-      detail::fail(
-          "column '", column.name, "' has ", vocabulary.size(), " categories in ", column.values.size(),
-          " rows, as names and ids do; leave it out with EncoderOptions::drop, or set max_categories");
-    }
-    return {.name = column.name, .type = ColumnType::category, .vocabulary = std::move(vocabulary)};
-  }
-
-  [[nodiscard]] TENON_COLD detail::ColumnFinder<> finder_for(const DataFrame& frame) const {
-    const std::size_t count = frame.columns.size();
-    // Without names, a column that is absent would move the others along unnoticed.
-    if (!frame.has_names && fitted_.unnamed_columns != 0 && count != fitted_.unnamed_columns &&
-        count != fitted_.inputs.size())
-      detail::fail("expected ", fitted_.unnamed_columns, " columns, as in training, found ", count);
-    for (const TableColumn& column : frame.columns) {
-      if (column.values.size() != frame.rows())
-        detail::fail("column '", column.name, "' has ", column.values.size(), " rows, but the first has ",
-                     frame.rows());
-    }
-    return {frame.names(), count};
-  }
-
-  TENON_COLD static std::vector<std::size_t> slots_of(const TableColumn& column,
-                                                      const detail::ColumnEncoding& encoding) {
-    detail::Levels levels{column};
-    const std::vector<std::size_t> slots = detail::look_up(levels.texts, encoding.vocabulary);
-    for (std::size_t& level : levels.of_row) level = slots[level];
-    return std::move(levels.of_row);
-  }
-
-  static void put_values(const DataFrame& frame, const TableColumn& column,
-                         const detail::ColumnEncoding& encoding, float* out, std::size_t stride) {
-    const bool booleans_as_digits = encoding.type == ColumnType::boolean && column.type == ColumnType::number;
-    for (std::size_t row = 0; row < frame.rows(); ++row) {
-      double value = column.values[row];
-      if (column.type != encoding.type && !std::isnan(value) &&
-          !(booleans_as_digits && (value == 0 || value == 1))) {
-        if (!detail::is_missing(column.text(row)))
-          refuse(frame, column, row,
-                 detail::text("is a ", name_of(column.type), ", but training had a ", name_of(encoding.type),
-                              " there"));
-        value = std::numeric_limits<double>::quiet_NaN();
-      }
-      const double scaled = ((std::isnan(value) ? encoding.fill : value) - encoding.offset) / encoding.scale;
-      if (!(std::abs(scaled) <= std::numeric_limits<float>::max()))
-        refuse(frame, column, row, "is too large");
-      out[row * stride] = static_cast<float>(scaled);
-      if (encoding.marks_missing) out[row * stride + 1] = std::isnan(value) ? 1 : 0;
-    }
-  }
-
-  static void check_complete(const DataFrame& frame, const TableColumn& column) {
-    for (std::size_t row = 0; row < frame.rows(); ++row) {
-      if (std::isnan(column.values[row])) refuse(frame, column, row, "is missing, which a target may not be");
-    }
-  }
-
-  static void check_finite(const DataFrame& frame, const TableColumn& column) {
-    for (std::size_t row = 0; row < frame.rows(); ++row) {
-      if (std::isinf(column.values[row])) refuse(frame, column, row, "is too large");
-    }
-  }
-
-  [[noreturn]] TENON_COLD static void refuse(const DataFrame& frame, const TableColumn& column,
-                                             std::size_t row, const std::string& cause) {
-    detail::fail(
-        row < frame.lines.size() ? detail::text("line ", frame.lines[row]) : detail::text("row ", row),
-        ", column '", column.name, "': '", column.text(row), "' ", cause);
-  }
+  TENON_LAZY_ENTRY void fit(const DataFrame& train, const EncoderOptions& options);
 
   detail::FittedColumns fitted_;
 };
 
 }  // namespace tenon
+
+#if !defined(TENON_PRECOMPILED)
+#include "tenon/data/table/encoder.ipp"
+#endif

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <concepts>
 #include <cstddef>
-#include <cstdint>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -17,8 +16,8 @@
 #include "tenon/data/arrays/convert.hpp"
 #include "tenon/data/table/cell_reader.hpp"
 #include "tenon/data/table/rows.hpp"
-#include "tenon/data/table/short_number.hpp"
 #include "tenon/data/table/source.hpp"
+#include "tenon/data/table/text/short_number.hpp"
 
 namespace tenon::detail {
 
@@ -38,7 +37,8 @@ class NumericRows {
  public:
   /// `merged` gets the index of each value that is spelled unlike the one above it, but is rounded to the
   /// same.
-  explicit NumericRows(std::shared_ptr<const TableSource> source, std::vector<SkippedLine>* skipped = nullptr,
+  explicit NumericRows(std::shared_ptr<const TableSource<>> source,
+                       std::vector<SkippedLine>* skipped = nullptr,
                        std::vector<std::size_t>* merged = nullptr)
       : source_{std::move(source)},
         rows_{*source_, source_->options.allow_missing, skipped},
@@ -131,9 +131,9 @@ class NumericRows {
     column.large_text = cell.text;
   }
 
-  std::shared_ptr<const TableSource> source_;
-  TableRows rows_;
-  CellReader reader_;
+  std::shared_ptr<const TableSource<>> source_;
+  TableRows<> rows_;
+  CellReader<> reader_;
   std::vector<Column> columns_;
   std::vector<std::size_t>* merged_;
   std::size_t count_ = 0;

@@ -11,16 +11,17 @@
 
 #include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
+#include "tenon/data/lazy.hpp"
 #include "tenon/data/table/source.hpp"
 
 namespace tenon::detail {
 
 /// One pass over a table, which decides of every line whether it is a row.
-class TableRows {
+TENON_LAZY class TableRows {
  public:
   /// With `keep_empty`, a row of empty cells is one of missing values, unless no other kind follows it.
   /// Lines that are passed over are added to `skipped`.
-  TableRows(const TableSource& source, bool keep_empty, std::vector<SkippedLine>* skipped = nullptr)
+  TableRows(const TableSource<>& source, bool keep_empty, std::vector<SkippedLine>* skipped = nullptr)
       : source_{&source},
         layout_{&source.layout},
         lines_{source.file, source.limits},
@@ -124,7 +125,7 @@ class TableRows {
     const bool spans_lines = record.find('\n') != std::string_view::npos;
     if (source_->options.comments == true && spans_lines) refuse_open_quote(lines_.number());
     if (source_->options.comments || spans_lines) return source_->options.comments == true;
-    const ColumnTypes& types = layout_->types;
+    const ColumnTypes<>& types = layout_->types;
     const auto [values, typos, words] = types.content(cells_, 1);
     const bool fits = fits_width(cells_, types.size());
     const bool spaced = is_spaced_comment(record, layout_->delimiter);
@@ -216,9 +217,9 @@ class TableRows {
     return false;
   }
 
-  const TableSource* source_;
+  const TableSource<>* source_;
   const TableLayout* layout_;
-  TextLines lines_;
+  TextLines<> lines_;
   bool keep_empty_;
   std::vector<SkippedLine>* skipped_;
   Cells cells_, no_cells_;

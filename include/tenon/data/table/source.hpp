@@ -15,8 +15,9 @@
 #include "tenon/core/error.hpp"
 #include "tenon/data/io/file.hpp"
 #include "tenon/data/io/limits.hpp"
+#include "tenon/data/lazy.hpp"
 #include "tenon/data/table/column_finder.hpp"
-#include "tenon/data/table/layout.hpp"
+#include "tenon/data/table/layout/layout.hpp"
 #include "tenon/data/table/options.hpp"
 
 namespace tenon::detail {
@@ -30,7 +31,7 @@ struct ChosenColumn {
 };
 
 /// An open table, with its layout found and its options resolved. Any number of passes may share it.
-struct TableSource {
+TENON_LAZY struct TableSource {
   TENON_COLD TableSource(const std::filesystem::path& path, TableOptions given, const ReadLimits& read_limits)
       : file{open_file(path)}, options{std::move(given)}, limits{read_limits} {
     located(file->name(), [&] {

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <cstddef>
 #include <map>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -12,23 +11,17 @@
 
 #include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/table/cell_type.hpp"
+#include "tenon/data/arrays/convert.hpp"
+#include "tenon/data/lazy.hpp"
 #include "tenon/data/table/data_frame.hpp"
+#include "tenon/data/table/encoder/fitted.hpp"
 #include "tenon/data/table/encoder/options.hpp"
+#include "tenon/data/table/text/cell_type.hpp"
 
 namespace tenon::detail {
 
-/// What was learnt of one column from the training rows.
-struct ColumnEncoding {
-  std::string name;
-  ColumnType type = ColumnType::number;
-  bool marks_missing = false;
-  double fill = 0, offset = 0, scale = 1;  ///< A value, or else `fill`, becomes (value - offset) / scale.
-  std::vector<std::string> vocabulary{};   ///< "" stands for a missing value.
-};
-
 /// Numbers a column's distinct values, whatever its type.
-struct Levels {
+TENON_LAZY struct Levels {
   std::vector<std::string> texts;
   std::vector<std::size_t> of_row;
 
@@ -54,7 +47,7 @@ struct Levels {
 };
 
 /// What a category has in common with its other spellings: "Yes" and "true", "7" and "7.0", "Red" and "red".
-TENON_COLD inline std::string loose_spelling(std::string_view category) {
+TENON_LAZY TENON_COLD std::string loose_spelling(std::string_view category) {
   if (const auto boolean = parse_boolean(category)) return *boolean ? "true" : "false";
   if (const auto date = parse_date(category); date.any() && date.day_first == date.month_first)
     return date_text(*date.day_first);
@@ -64,8 +57,8 @@ TENON_COLD inline std::string loose_spelling(std::string_view category) {
 
 /// For each of `texts`, 1 more than its place in `vocabulary`, or 0. The same column may have another type in
 /// another file, so a text also matches the only entry that is spelled much like it.
-TENON_COLD inline std::vector<std::size_t> look_up(const std::vector<std::string>& texts,
-                                                   const std::vector<std::string>& vocabulary) {
+TENON_LAZY TENON_COLD std::vector<std::size_t> look_up(const std::vector<std::string>& texts,
+                                                       const std::vector<std::string>& vocabulary) {
   std::map<std::string, std::size_t> exact, loose;
   for (std::size_t i = 0; i < vocabulary.size(); ++i) {
     exact[vocabulary[i]] = i + 1;
@@ -81,9 +74,9 @@ TENON_COLD inline std::vector<std::size_t> look_up(const std::vector<std::string
 
 /// The categories of at least `min_count` rows, or the `most` commonest. Numbers come in their order, then
 /// words.
-TENON_COLD inline std::vector<std::string> fit_vocabulary(const TableColumn& column, std::size_t min_count,
-                                                          std::size_t most) {
-  const Levels levels{column};
+TENON_LAZY TENON_COLD std::vector<std::string> fit_vocabulary(const TableColumn& column,
+                                                              std::size_t min_count, std::size_t most) {
+  const Levels<> levels{column};
   std::vector<std::size_t> counts(levels.texts.size());
   for (const std::size_t level : levels.of_row) ++counts[level];
   struct Entry {
@@ -113,7 +106,7 @@ TENON_COLD inline std::vector<std::string> fit_vocabulary(const TableColumn& col
 }
 
 /// Learns what to put in the gaps of a column of values, and then its scale with the gaps filled.
-TENON_COLD inline ColumnEncoding fit_values(const TableColumn& column, const EncoderOptions& options) {
+TENON_LAZY TENON_COLD ColumnEncoding fit_values(const TableColumn& column, const EncoderOptions& options) {
   std::vector<double> values = column.values;
   std::erase_if(values, [](double value) { return std::isnan(value); });
   if (values.empty())

@@ -13,24 +13,17 @@
 #include "tenon/core/error.hpp"
 #include "tenon/data/arrays/npz.hpp"
 #include "tenon/data/arrays/npz_writer.hpp"
-#include "tenon/data/table/encoder/column_encoding.hpp"
+#include "tenon/data/lazy.hpp"
+#include "tenon/data/table/encoder/fitted.hpp"
 
 // An encoder is saved as an NPZ file, which docs/tables.md describes.
 
 namespace tenon::detail {
 
-/// All that a `TableEncoder` knows.
-struct FittedColumns {
-  std::vector<ColumnEncoding> inputs{}, targets{};
-  bool one_hot = true;
-  std::size_t width = 0;            ///< With any padding.
-  std::size_t unnamed_columns = 0;  ///< How many columns the training table had, if they had no names.
-};
-
 inline constexpr int encoder_version = 1;
 inline constexpr std::size_t numbers_per_column = 6;
 
-TENON_COLD inline void write_encoder(const std::filesystem::path& path, const FittedColumns& fitted) {
+TENON_LAZY TENON_COLD void write_encoder(const std::filesystem::path& path, const FittedColumns& fitted) {
   std::vector<double> numbers;
   std::vector<std::uint8_t> texts;
   const auto add_text = [&](const std::string& text) {
@@ -56,7 +49,7 @@ TENON_COLD inline void write_encoder(const std::filesystem::path& path, const Fi
                    {"texts", texts}});
 }
 
-TENON_COLD inline FittedColumns read_encoder(const std::filesystem::path& path) {
+TENON_LAZY TENON_COLD FittedColumns read_encoder(const std::filesystem::path& path) {
   const NpzReader npz{path};
   const auto check = [&](bool sound) {
     if (!sound) fail(path.string(), ": corrupt: its arrays do not describe an encoder");

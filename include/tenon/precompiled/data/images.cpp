@@ -1,0 +1,7 @@
+#include "tenon/data/image/image_folder.ipp"
+#include "tenon/data/image/image_pair.ipp"
+#include "tenon/data/image/image_pairs.ipp"
+#include "tenon/data/image/normalize.ipp"
+#include "tenon/data/image/read.ipp"
+#include "tenon/data/image/resize.ipp"
+#include "tenon/data/image/write.ipp"

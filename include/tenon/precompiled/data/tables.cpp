@@ -1,0 +1,6 @@
+#include "tenon/data/table/data_frame.ipp"
+#include "tenon/data/table/encoder.ipp"
+#include "tenon/data/table/layout/layout.ipp"
+#include "tenon/data/table/read_frame.ipp"
+#include "tenon/data/table/table.ipp"
+#include "tenon/data/table/table_writer.ipp"
