@@ -1,5 +1,8 @@
-foreach(case installed fetched portable options)
+set(environment CXX=${CMAKE_CXX_COMPILER} CMAKE_GENERATOR=${CMAKE_GENERATOR})
+if(TARGET tenon::cuda)
+  list(APPEND environment CUDACXX=${CMAKE_CUDA_COMPILER})
+endif()
+foreach(case readme installed fetched plain options)
   add_test(NAME consumer/${case} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check ${case} ${PROJECT_SOURCE_DIR})
-  set_tests_properties(consumer/${case} PROPERTIES COST 50
-    ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CMAKE_GENERATOR=${CMAKE_GENERATOR}")
+  set_tests_properties(consumer/${case} PROPERTIES COST 150 ENVIRONMENT "${environment}")
 endforeach()

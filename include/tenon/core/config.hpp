@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include "tenon/core/system/abi_check.hpp"
 #include "tenon/core/system/processor_check.hpp"
 
 /// Marks a function that kernels call, so that one definition serves the CPU and the GPU.

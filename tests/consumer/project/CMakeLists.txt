@@ -11,10 +11,16 @@ else()
   find_package(tenon 0.1 REQUIRED COMPONENTS ${COMPONENT})
 endif()
 
-add_executable(train train.cpp)
-target_link_libraries(train PRIVATE tenon::tenon)
+add_compile_options(${FOLDER_FLAGS})
 
 if(COMPONENT)
   add_executable(data data.cpp)
   target_link_libraries(data PRIVATE tenon::${COMPONENT})
+endif()
+
+if(PRECOMPILED)
+  add_subdirectory(precompiled)
+else()
+  add_executable(train train.cpp)
+  target_link_libraries(train PRIVATE tenon::tenon)
 endif()

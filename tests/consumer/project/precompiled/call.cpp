@@ -1,0 +1,7 @@
+#if defined(TENON_PRECOMPILED)
+#include <tenon/core/config.hpp>
+#endif
+
+int learn();
+
+int main() { return learn(); }
