@@ -39,10 +39,41 @@ if(TENON_SANITIZE)
   add_link_options(-fsanitize=${TENON_SANITIZE})
 endif()
 
-# tenon_add_program(name sources... [LINK targets...]): a program that can include the examples' networks.
+# tenon_use_precompiled(target): links tenon::precompiled. A precompiled header for each of so many small targets
+# would cost more than it saves, so they have none until they share one.
+function(tenon_use_precompiled target)
+  target_link_libraries(${target} PRIVATE tenon::precompiled)
+  set_target_properties(${target} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+endfunction()
+
+# tenon_add_program(name [HEADER_ONLY] sources... [LINK targets...]): a program that can include the examples'
+# networks.
 function(tenon_add_program name)
-  cmake_parse_arguments(arg "" "" LINK ${ARGN})
+  cmake_parse_arguments(arg HEADER_ONLY "" LINK ${ARGN})
   add_executable(${name} ${arg_UNPARSED_ARGUMENTS})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/examples)
   target_link_libraries(${name} PRIVATE tenon::data ${arg_LINK})
+  if(NOT arg_HEADER_ONLY)
+    tenon_use_precompiled(${name})
+  endif()
 endfunction()
+
+# tenon_add_shared_header(name): a target that only precompiles the headers of tenon::data.
+function(tenon_add_shared_header name)
+  file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
+  add_library(${name} STATIC EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  target_link_libraries(${name} PRIVATE tenon::data tenon::precompiled)
+endfunction()
+
+# tenon_share_header(header targets...). They must have the same flags as it.
+function(tenon_share_header header)
+  if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+    foreach(target IN LISTS ARGN)
+      set_target_properties(${target} PROPERTIES DISABLE_PRECOMPILE_HEADERS OFF)
+      target_precompile_headers(${target} REUSE_FROM ${header})
+    endforeach()
+  endif()
+endfunction()
+
+# For the examples and the benchmarks.
+tenon_add_shared_header(program_header)

@@ -6,6 +6,7 @@ foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
   tenon_add_program(${name} ${source} LINK nlohmann_json::nlohmann_json)
   add_dependencies(examples ${name})
+  list(APPEND programs ${name})
 endforeach()
 
 target_link_libraries(keras_to_cpp PRIVATE tenon::keras)
@@ -15,6 +16,9 @@ set_target_properties(fine_tune PROPERTIES EXCLUDE_FROM_ALL ON)
 # These run for less time than they would take to optimise fully.
 target_compile_options(keras_to_cpp PRIVATE -O0)
 target_compile_options(custom_loop PRIVATE -O1)
+target_compile_options(inspect PRIVATE -O1)
+list(REMOVE_ITEM programs keras_to_cpp custom_loop inspect)
+tenon_share_header(program_header ${programs})
 
 # Built only on request, or with the target `examples`.
 if(MPI_CXX_FOUND)

@@ -15,36 +15,63 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 INCLUDE = Path(__file__).resolve().parents[1] / "include"
-Base = tuple[str, ...]
+Base = frozenset[Path]
 
-# From the most saved to the least.
-BASES: list[Base] = [
-    ("tenon/tenon.hpp", "tenon/data.hpp"),
-    ("tenon/data.hpp",),
-    ("tenon/tenon.hpp",),
-    ("tenon/interop/keras/json.hpp",),
-    ("tenon/data/xtensor.hpp", "tenon/core/error.hpp"),
-    ("tenon/backend/cpu/team.hpp",),
-    ("tenon/train/training_run.hpp",),
-    ("tenon/graph/pass.hpp",),
-    ("tenon/data/pipeline/stage.hpp",),
-    ("tenon/data/io/file.hpp",),
-    ("tenon/backend/concept.hpp",),
-    ("tenon/core/error.hpp",),
-]
+# Roughly the seconds that it takes to parse these libraries, another's header, and one of Tenon's.
+LIBRARIES = {"xtensor": 1.2, "nlohmann": 1.0, "hwy": 0.5, "boost": 0.3}
+FOREIGN_HEADER = 0.03
+OWN_HEADER = 0.01
+# How many uses of a precompiled header pay for making it.
+BREAK_EVEN = 4
 
 
 @functools.cache
-def headers_of(source: Path) -> frozenset[str]:
-    """Tenon's headers that it includes, directly or not."""
-    direct = re.findall(r'^#include [<"](tenon/.*)[>"]', source.read_text(), re.MULTILINE)
-    return frozenset(direct).union(
-        *(headers_of(INCLUDE / name) for name in direct if (INCLUDE / name).exists())
-    )
+def included_by(source: Path) -> Base:
+    """Tenon's headers that it names outside any #if."""
+    headers, depth = set(), 0
+    for line in source.read_text().splitlines():
+        depth += line.startswith("#if") - line.startswith("#endif")
+        if depth == 0 and (found := re.match(r'#include [<"](tenon/.*)[>"]', line)):
+            headers.add(INCLUDE / found[1])
+    return frozenset(header for header in headers if header.exists())
 
 
-def base_for(source: Path) -> Base:
-    return next((base for base in BASES if headers_of(source).issuperset(base)), ())
+@functools.cache
+def reach(base: Base) -> Base:
+    """These headers, and all that they include."""
+    found, pending = set(base), list(base)
+    while pending:
+        new = included_by(pending.pop()) - found
+        found |= new
+        pending += new
+    return frozenset(found)
+
+
+@functools.cache
+def libraries_of(header: Path) -> set[str]:
+    return set(re.findall(r"^#include <([^/>]*)", header.read_text(), re.MULTILINE))
+
+
+@functools.cache
+def seconds(base: Base) -> float:
+    libraries = set[str]().union(*map(libraries_of, reach(base)))
+    return OWN_HEADER * len(reach(base)) + sum(LIBRARIES.get(name, FOREIGN_HEADER) for name in libraries)
+
+
+def choose_bases(sources: list[Path]) -> dict[Path, Base]:
+    """Keeps adding the base that saves the most, for as long as one pays."""
+    starts = {source: included_by(source) for source in sources}
+    candidates = {*starts.values(), *(frozenset([header]) for start in starts.values() for header in start)}
+    users = {base: [source for source in sources if base <= reach(starts[source])] for base in candidates}
+    chosen = dict.fromkeys(sources, Base())
+
+    def saving(base: Base) -> float:
+        gains = (seconds(base) - seconds(chosen[source]) for source in users[base])
+        return sum(gain for gain in gains if gain > 0) - BREAK_EVEN * seconds(base)
+
+    while saving(best := max(sorted(candidates, key=sorted), key=saving)) > 0:
+        chosen |= {source: max(chosen[source], best, key=seconds) for source in users[best]}
+    return chosen
 
 
 def succeeds(command: list[str], subject: Path) -> bool:
@@ -57,25 +84,23 @@ def succeeds(command: list[str], subject: Path) -> bool:
 def main() -> int:
     sources = [Path(line) for line in Path(sys.argv[1]).read_text().splitlines()]
     compiler = sys.argv[2:]
+    bases = choose_bases(sources)
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
-
-        def header(base: Base) -> Path:
-            return Path(folder) / f"base_{BASES.index(base)}.hpp"
+        headers = {base: Path(folder) / f"base_{n}.hpp" for n, base in enumerate(set(bases.values())) if base}
 
         def precompile(base: Base) -> bool:
-            header(base).write_text("".join(f"#include <{name}>\n" for name in base))
-            return succeeds(
-                [*compiler, "-xc++-header", str(header(base)), "-o", f"{header(base)}.gch"], header(base)
-            )
+            header = headers[base]
+            header.write_text("".join(f"#include <{path.relative_to(INCLUDE)}>\n" for path in sorted(base)))
+            return succeeds([*compiler, "-xc++-header", str(header), "-o", f"{header}.gch"], header)
 
         def check(source: Path) -> bool:
-            start = ["-include", str(header(base))] if (base := base_for(source)) else []
+            start = ["-include", str(headers[bases[source]])] if bases[source] else []
             return succeeds([*compiler, "-fsyntax-only", *start, str(source)], source)
 
-        passed = list(pool.map(precompile, {base_for(source) for source in sources} - {()}))
+        passed = list(pool.map(precompile, headers))
         passed += pool.map(check, sources)
-    print(f"{len(sources)} sources were compiled")
-    return 0 if sources and all(passed) else 1
+    print(f"{len(sources)} sources were compiled, from {len(headers)} precompiled headers")
+    return 0 if all(passed) else 1
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 """Runs clang-tidy on every C++ header and source, merged into a few translation units.
 
 Nearly all of clang-tidy's time goes into the headers that a source includes, so merging pays for them once.
+For the same reason only the library's own unit is header-only, and the others see just the declarations.
 """
 
 import argparse
@@ -22,6 +23,7 @@ FLAGS = [
     *('-DTENON_FIXTURES=""', "-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS"),
 ]
 FOLDER = ROOT / "build" / "tidy"
+LIBRARY = FOLDER / "library.cpp"
 DIRECTIVE = re.compile(r"^#(?:include|if|el|endif).*", re.MULTILINE)
 TEST_NAMESPACE = re.compile(r"^namespace ([\w:]*test) \{", re.MULTILINE)
 
@@ -58,8 +60,13 @@ def merge(name: str, headers: list[Path], sources: list[Path]) -> Path:
     return unit
 
 
+def merge_library() -> Path:
+    LIBRARY.write_text("".join(f'#include "{path}"  // NOLINT\n' for path in files("include/**/*.[hic]pp")))
+    return LIBRARY
+
+
 def translation_units() -> list[Path]:
-    headers = files("include/**/*.hpp", "tests/**/*.hpp", "examples/**/*.hpp", "bench/**/*.hpp")
+    headers = files("tests/**/*.hpp", "examples/**/*.hpp", "bench/**/*.hpp")
     sources = files("tests/**/*.cpp", "examples/**/*.cpp", "bench/**/*.cpp")
     sources = [path for path in sources if path.parent.name != "compile_fail"]
     alone = [path for path in sources if STANDS_ALONE.search(path.read_text())]
@@ -68,6 +75,7 @@ def translation_units() -> list[Path]:
     return [
         merge("models", [], [path for path in merged if path not in data]),
         merge("data", headers, [path for path in merged if path in data]),
+        merge_library(),
         *alone,
     ]
 
@@ -75,6 +83,8 @@ def translation_units() -> list[Path]:
 def check(unit: Path) -> bool:
     started = time.perf_counter()
     command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", str(unit), "--", *FLAGS]
+    if unit != LIBRARY and not unit.resolve().is_relative_to(ROOT / "include"):
+        command.append("-DTENON_PRECOMPILED")
     result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
     findings = result.stdout.replace(str(FOLDER), str(ROOT)) if result.returncode else ""
     print(f"{findings}{unit}: {time.perf_counter() - started:.0f} s", flush=True)

@@ -9,9 +9,13 @@ target_compile_features(doctor_main PRIVATE cxx_std_20)
 set_property(TARGET doctor_main PROPERTY COMPILE_DEFINITIONS "TENON_BUILD_FLAGS=R\"flags(${flags})flags\"")
 
 add_library(doctor_cpu OBJECT cpu.cpp)
-target_link_libraries(doctor_cpu PRIVATE tenon::tenon)
+target_link_libraries(doctor_cpu PRIVATE tenon::data)
+tenon_use_precompiled(doctor_cpu)
+tenon_share_header(program_header doctor_cpu)
 
 if(TARGET tenon::cuda)
+  # nvcc's -O is for host code only, which here runs for less time than it would take to optimise fully.
+  string(REPLACE -O3 -O1 CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
   tenon_add_program(doctor gpus.cu LINK doctor_main doctor_cpu tenon::cuda)
 else()
   tenon_add_program(doctor no_cuda.cpp LINK doctor_main doctor_cpu)
