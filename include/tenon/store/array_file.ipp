@@ -1,13 +1,9 @@
 #pragma once
 
-#include <zip.h>
-
 #include <algorithm>
 #include <concepts>
 #include <cstddef>
-#include <exception>
 #include <filesystem>
-#include <list>
 #include <memory>
 #include <span>
 #include <string>
@@ -22,74 +18,30 @@
 
 namespace tenon::detail {
 
-/// A member of the archive, which is fetched only while libzip is writing it.
-class PendingMember {
- public:
-  PendingMember(const SavedArray& array, std::exception_ptr& failure) : array_{array}, failure_{failure} {}
-
-  TENON_COLD static zip_int64_t serve(void* self, void* data, zip_uint64_t size, zip_source_cmd_t command) {
-    auto& member = *static_cast<PendingMember*>(self);
-    try {
-      switch (command) {
-        case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_READABLE;
-        case ZIP_SOURCE_STAT:
-          return describe_source(data, member.header().size() + member.array_.size_bytes());
-        case ZIP_SOURCE_OPEN:
-          return member.transfer_ = {member.array_.open(), member.header(), member.array_.size_bytes()}, 0;
-        case ZIP_SOURCE_READ: return member.read(static_cast<char*>(data), size);
-        case ZIP_SOURCE_CLOSE: return std::exchange(member.transfer_, {}), 0;
-        case ZIP_SOURCE_FREE: return 0;
-        default: return -1;
-      }
-    } catch (...) {
-      member.failure_ = std::current_exception();  // It must not unwind through C.
-      return -1;
+/// An NPY file: `header`, and then the array's values.
+TENON_COLD inline PendingMember::Chunks npy_chunks(std::string header, const SavedArray& array) {
+  return [header = std::move(header), reader = array.open(),
+          left = array.size_bytes()](std::string& chunk) mutable {
+    if (!header.empty()) {
+      chunk = std::exchange(header, {});
+      return;
     }
-  }
-
- private:
-  struct Transfer {
-    SavedArray::Reader reader{};
-    std::string chunk{};
-    std::size_t unfetched = 0;
-    std::size_t offset = 0;
+    chunk.resize(std::min(left, SavedArray::chunk_bytes));
+    if (left > 0) reader(chunk);
+    left -= chunk.size();
   };
-
-  [[nodiscard]] std::string header() const { return npy_header(array_.dtype, array_.shape); }
-
-  // libzip asks for a few kilobytes at a time, which would be too little to wait for a GPU for.
-  zip_int64_t read(char* out, std::size_t most) {
-    if (transfer_.offset == transfer_.chunk.size() && transfer_.unfetched > 0) {
-      transfer_.chunk.resize(std::min(transfer_.unfetched, SavedArray::chunk_bytes));
-      transfer_.reader(transfer_.chunk);
-      transfer_.unfetched -= transfer_.chunk.size();
-      transfer_.offset = 0;
-    }
-    const std::size_t count = transfer_.chunk.copy(out, most, transfer_.offset);
-    transfer_.offset += count;
-    return static_cast<zip_int64_t>(count);
-  }
-
-  const SavedArray& array_;
-  std::exception_ptr& failure_;
-  Transfer transfer_;
-};
+}
 
 TENON_COLD TENON_COMPILED void write_saved_arrays(const std::filesystem::path& path,
                                                   const SavedArrays& arrays) {
   AtomicFile file{path};
-  std::exception_ptr failure;
-  std::list<PendingMember> members;
   NpzArchive archive{file};
   for (const auto& [name, array] : arrays) {
-    PendingMember& member = members.emplace_back(array, failure);
-    archive.add(name, zip_source_function(archive.get(), PendingMember::serve, &member), false);
+    const std::string header = npy_header(array.dtype, array.shape);
+    archive.add(name, header.size() + array.size_bytes(),
+                [header, &values = array] { return npy_chunks(header, values); });
   }
-  try {
-    archive.close();
-  } catch (const Error&) {
-    std::rethrow_exception(failure ? failure : std::current_exception());
-  }
+  archive.close();
   file.commit();
 }
 

@@ -2,13 +2,69 @@
 
 #include <zip.h>
 
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <forward_list>
+#include <functional>
 #include <string>
+#include <utility>
 
 #include "tenon/core/config.hpp"
 #include "tenon/data/io/atomic_file.hpp"
 #include "tenon/data/io/zip.hpp"
 
 namespace tenon::detail {
+
+/// A member's bytes, which are fetched only while libzip is writing them.
+class PendingMember {
+ public:
+  /// Puts the next bytes in place of the last, and none at the end. libzip asks for a few kilobytes at a
+  /// time, which would be too little to wait for a GPU for.
+  using Chunks = std::function<void(std::string& chunk)>;
+
+  /// What the chunks throw goes to `failure`, because it must not unwind through C.
+  PendingMember(std::uint64_t size, std::function<Chunks()> open, std::exception_ptr& failure)
+      : size_{size}, open_{std::move(open)}, failure_{failure} {}
+
+  TENON_COLD static zip_int64_t serve(void* self, void* data, zip_uint64_t size, zip_source_cmd_t command) {
+    auto& member = *static_cast<PendingMember*>(self);
+    try {
+      switch (command) {
+        case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_READABLE;
+        case ZIP_SOURCE_STAT: return describe_source(data, member.size_);
+        case ZIP_SOURCE_OPEN: return member.transfer_ = {member.open_()}, 0;
+        case ZIP_SOURCE_READ: return member.read(static_cast<char*>(data), size);
+        case ZIP_SOURCE_CLOSE: return std::exchange(member.transfer_, {}), 0;
+        case ZIP_SOURCE_FREE: return 0;
+        default: return -1;
+      }
+    } catch (...) {
+      member.failure_ = std::current_exception();
+      return -1;
+    }
+  }
+
+ private:
+  struct Transfer {
+    Chunks next{};
+    std::string chunk{};
+    std::size_t offset = 0;
+  };
+
+  zip_int64_t read(char* out, std::size_t most) {
+    auto& [next, chunk, offset] = transfer_;
+    if (offset == chunk.size()) next(chunk), offset = 0;
+    const std::size_t count = chunk.copy(out, most, offset);
+    offset += count;
+    return static_cast<zip_int64_t>(count);
+  }
+
+  std::uint64_t size_;
+  std::function<Chunks()> open_;
+  std::exception_ptr& failure_;
+  Transfer transfer_;
+};
 
 /// An archive in the making. libzip reads each member's source only when the archive is closed.
 class NpzArchive {
@@ -36,13 +92,24 @@ class NpzArchive {
     }
   }
 
+  TENON_COLD void add(const std::string& name, std::uint64_t size,
+                      std::function<PendingMember::Chunks()> open, const char* suffix = ".npy") {
+    PendingMember& member = pending_.emplace_front(size, std::move(open), failure_);
+    add(name, zip_source_function(get(), PendingMember::serve, &member), false, suffix);
+  }
+
   void close() {
-    if (zip_close(get()) != 0) file_.fail(zip_strerror(get()));
+    if (zip_close(get()) != 0) {
+      if (failure_) std::rethrow_exception(failure_);
+      file_.fail(zip_strerror(get()));
+    }
     static_cast<void>(archive_.release());  // NOLINT(bugprone-unused-return-value): closing freed it.
   }
 
  private:
   AtomicFile& file_;
+  std::exception_ptr failure_;
+  std::forward_list<PendingMember> pending_;
   ZipArchive archive_;
 };
 
