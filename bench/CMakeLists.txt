@@ -1,17 +1,11 @@
 find_package(benchmark REQUIRED)
 
-option(TENON_BENCHMARKS_HEADER_ONLY "Build the benchmarks without tenon::precompiled" OFF)
-
 # add_benchmark(name sources... [LINK targets...]): a program that is built only on request.
 function(add_benchmark name)
-  if(TENON_BENCHMARKS_HEADER_ONLY)
-    tenon_add_program(${name} HEADER_ONLY EXCLUDE_FROM_ALL ${ARGN})
-  else()
-    tenon_add_program(${name} EXCLUDE_FROM_ALL ${ARGN})
-    # These two bring flags of their own.
-    if(NOT ARGN MATCHES "tenon::(cuda|mpi)")
-      tenon_share_header(program_header ${name})
-    endif()
+  tenon_add_program(${name} EXCLUDE_FROM_ALL ${ARGN})
+  # These two bring flags of their own.
+  if(NOT ARGN MATCHES "tenon::(cuda|mpi)")
+    tenon_share_header(program_header ${name})
   endif()
 endfunction()
 

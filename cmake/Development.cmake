@@ -1,6 +1,7 @@
 # Settings for Tenon's own programs. None of them reaches a consumer.
 
 option(TENON_WERROR "Treat warnings in Tenon's own programs as errors" OFF)
+option(TENON_HEADER_ONLY "Build all of Tenon's own programs without tenon::precompiled" OFF)
 set(TENON_SANITIZE "" CACHE STRING "The -fsanitize list for Tenon's own programs, such as address,undefined")
 
 set(tenon_components tenon data)
@@ -42,8 +43,10 @@ endif()
 # tenon_use_precompiled(target): links tenon::precompiled. A precompiled header for each of so many small targets
 # would cost more than it saves, so they have none until they share one.
 function(tenon_use_precompiled target)
-  target_link_libraries(${target} PRIVATE tenon::precompiled)
-  set_target_properties(${target} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+  if(NOT TENON_HEADER_ONLY)
+    target_link_libraries(${target} PRIVATE tenon::precompiled)
+    set_target_properties(${target} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+  endif()
 endfunction()
 
 # tenon_add_program(name [HEADER_ONLY] sources... [LINK targets...]): a program that can include the examples'
@@ -62,12 +65,12 @@ endfunction()
 function(tenon_add_shared_header name)
   file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
   add_library(${name} STATIC EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
-  target_link_libraries(${name} PRIVATE tenon::data tenon::precompiled)
+  target_link_libraries(${name} PRIVATE tenon::data $<$<NOT:$<BOOL:${TENON_HEADER_ONLY}>>:tenon::precompiled>)
 endfunction()
 
 # tenon_share_header(header targets...). They must have the same flags as it.
 function(tenon_share_header header)
-  if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+  if(NOT TENON_HEADER_ONLY AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
     foreach(target IN LISTS ARGN)
       set_target_properties(${target} PROPERTIES DISABLE_PRECOMPILE_HEADERS OFF)
       target_precompile_headers(${target} REUSE_FROM ${header})

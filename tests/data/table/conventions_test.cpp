@@ -12,7 +12,7 @@ using namespace tables_test;
 
 namespace {
 
-struct Dice {
+struct Chance {
   Random random;
   std::uint64_t thrown = 0;
 
@@ -39,26 +39,26 @@ constexpr std::array conventions{
     Convention{Program::excel, ';', false},   Convention{Program::excel, '\t', false}};
 
 /// A value as `TableColumn::text` spells it.
-std::string draw(Kind kind, Dice& dice) {
+std::string draw(Kind kind, Chance& chance) {
   const auto number = [&](std::size_t first, std::size_t count) {
-    return std::to_string(first + dice.below(count));
+    return std::to_string(first + chance.below(count));
   };
   switch (kind) {
-    case Kind::whole: return dice.one_in(4) ? number(20240000, 9) : number(0, 40);
+    case Kind::whole: return chance.one_in(4) ? number(20240000, 9) : number(0, 40);
     case Kind::fraction: {
-      const std::string whole = dice.pick({"", "-"}) + number(0, 2000);
-      return whole + dice.pick({".5", ".25", ".125"});
+      const std::string whole = chance.pick({"", "-"}) + number(0, 2000);
+      return whole + chance.pick({".5", ".25", ".125"});
     }
     case Kind::word:
-      return dice.pick({"red", "sea holly", "a, b", "x;y", "5\" pipe", "two\nlines", "caf\u00e9"});
+      return chance.pick({"red", "sea holly", "a, b", "x;y", "5\" pipe", "two\nlines", "caf\u00e9"});
     case Kind::id: {
-      const std::string prefix = dice.pick({"#", "A", "#B"});
+      const std::string prefix = chance.pick({"#", "A", "#B"});
       return prefix + number(0, 99);
     }
-    case Kind::boolean: return dice.pick({"true", "false"});
+    case Kind::boolean: return chance.pick({"true", "false"});
     default: {
       const std::string month = "2021-0" + number(1, 9);
-      return month + dice.pick({"-01", "-02", "-11", "-13", "-28"});
+      return month + chance.pick({"-01", "-02", "-11", "-13", "-28"});
     }
   }
 }
@@ -86,16 +86,16 @@ std::string written(std::string value, Kind kind, const Convention& style) {
 struct RandomTable {
   std::string text, rows;
 
-  explicit RandomTable(Dice dice) : style_{conventions[dice.below(conventions.size())]} {
-    std::vector<Kind> kinds(1 + dice.below(5));
-    for (Kind& kind : kinds) kind = static_cast<Kind>(dice.below(6));
+  explicit RandomTable(Chance chance) : style_{conventions[chance.below(conventions.size())]} {
+    std::vector<Kind> kinds(1 + chance.below(5));
+    for (Kind& kind : kinds) kind = static_cast<Kind>(chance.below(6));
     const bool one_column = kinds.size() == 1 && !style_.index;
     // Without a header, only a column of values shows that the first line is a row. A lone column with
     // decimal commas would be, byte for byte, two of whole numbers.
-    const bool has_header = !dice.one_in(4) || style_.index || kinds.back() != Kind::fraction ||
+    const bool has_header = !chance.one_in(4) || style_.index || kinds.back() != Kind::fraction ||
                             (one_column && style_.delimiter == ';');
-    const bool numbered = style_.program == Program::pandas && !one_column && dice.one_in(4);
-    if (style_.program == Program::excel && has_header && kinds.size() > 1 && dice.one_in(3)) {
+    const bool numbered = style_.program == Program::pandas && !one_column && chance.one_in(4);
+    if (style_.program == Program::excel && has_header && kinds.size() > 1 && chance.one_in(3)) {
       add_line(padded("Report", kinds.size()));
       add_line(Names(kinds.size()));
     }
@@ -104,11 +104,11 @@ struct RandomTable {
     for (std::size_t i = 0; i < kinds.size(); ++i)
       header.push_back(
           numbered ? std::to_string(i)
-                   : written(dice.pick({"size", "top speed"}) + std::to_string(i), Kind::word, style_));
+                   : written(chance.pick({"size", "top speed"}) + std::to_string(i), Kind::word, style_));
     if (has_header) add_line(header);
 
-    const std::size_t count = 1 + dice.below(dice.one_in(30) ? 300 : 8);
-    const std::size_t gap_rate = dice.one_in(2) ? 3 : 1000;
+    const std::size_t count = 1 + chance.below(chance.one_in(30) ? 300 : 8);
+    const std::size_t gap_rate = chance.one_in(2) ? 3 : 1000;
     for (std::size_t row = 0; row < count; ++row) {
       Names cells;
       if (style_.index) {
@@ -119,7 +119,7 @@ struct RandomTable {
       for (const Kind kind : kinds) {
         // An empty last row, and Excel's gap in a lone column, leave no trace in the file.
         const bool may_be_missing = row + 1 < count && !(one_column && style_.program == Program::excel);
-        const std::string value = may_be_missing && dice.one_in(gap_rate) ? "" : draw(kind, dice);
+        const std::string value = may_be_missing && chance.one_in(gap_rate) ? "" : draw(kind, chance);
         cells.push_back(one_column && value.empty() && style_.program == Program::pandas
                             ? "\"\""
                             : written(value, kind, style_));
@@ -129,7 +129,7 @@ struct RandomTable {
       add_line(cells);
     }
     rows.pop_back();
-    for (std::size_t left = style_.program == Program::excel ? dice.below(3) : 0; left > 0; --left)
+    for (std::size_t left = style_.program == Program::excel ? chance.below(3) : 0; left > 0; --left)
       add_line(Names(kinds.size()));
   }
 
@@ -156,7 +156,7 @@ TEST_CASE("table: what pandas, R and Excel write reads back, or is refused with 
   const Folder folder;
   std::uint64_t refused = 0;
   for (std::uint64_t seed = 0; seed < tables; ++seed) {
-    const RandomTable table{Dice{Random{Seed{seed}}}};
+    const RandomTable table{Chance{Random{Seed{seed}}}};
     CAPTURE(seed);
     CAPTURE(table.text);
     std::string rows;
