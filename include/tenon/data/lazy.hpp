@@ -7,7 +7,7 @@
 #define TENON_LAZY template <int...>
 
 /// Takes the place of TENON_COMPILED for an entry point that many programs never call. It stands before both
-/// the declaration and the definition.
+/// the declaration and the definition. TENON_COLD then goes on the declaration, where GCC heeds it.
 #if defined(TENON_PRECOMPILED)
 #define TENON_LAZY_ENTRY
 #else

@@ -3,6 +3,7 @@
 #include <concepts>
 #include <filesystem>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/saved_array.hpp"
 #include "tenon/data/arrays/stored_array.hpp"
 
@@ -15,7 +16,7 @@ void write_saved_arrays(const std::filesystem::path& path, const SavedArrays& ar
 
 /// An array of any type, read as T. One in Fortran order is held whole while it is open.
 template <std::floating_point T>
-SavedArray saved_as(const StoredArray& stored);
+TENON_COLD SavedArray saved_as(const StoredArray& stored);
 
 }  // namespace tenon::detail
 

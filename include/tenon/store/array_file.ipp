@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <concepts>
-#include <cstddef>
 #include <filesystem>
-#include <memory>
 #include <span>
 #include <string>
 #include <utility>
@@ -12,6 +10,7 @@
 #include "tenon/core/config.hpp"
 #include "tenon/core/context.hpp"
 #include "tenon/data/arrays/npy_header.hpp"
+#include "tenon/data/boxed.hpp"
 #include "tenon/data/io/atomic_file.hpp"
 #include "tenon/data/io/zip_writer.hpp"
 #include "tenon/store/array_file.hpp"
@@ -46,12 +45,12 @@ TENON_COLD TENON_COMPILED void write_saved_arrays(const std::filesystem::path& p
 }
 
 template <std::floating_point T>
-TENON_COLD SavedArray saved_as(const StoredArray& stored) {
+SavedArray saved_as(const StoredArray& stored) {
   SavedArray array{dtype_of<T>(), stored.shape(), {}};
   array.open = [stored, dtype = array.dtype, shape = array.shape]() -> SavedArray::Reader {
-    const auto decoder = std::make_shared<ArrayDecoder>(stored.decoder());
+    const auto decoder = boxed<ArrayDecoder>(stored.decoder());
     if (decoder->header().fortran_order) {
-      const auto whole = std::make_shared<const xt::xarray<T>>(stored.as<T>());
+      const auto whole = boxed<const xt::xarray<T>>(stored.as<T>());
       return SavedArray::at(dtype, shape, {whole, reinterpret_cast<const char*>(whole->data())}).open();
     }
     return [decoder, place = "array '" + stored.name() + '\'',

@@ -13,6 +13,7 @@
 #include "tenon/data/arrays/npz.hpp"
 #include "tenon/data/arrays/npz_shards.hpp"
 #include "tenon/data/arrays/npz_writer.hpp"
+#include "tenon/data/io/zip_writer.hpp"
 #include "tenon/model/predictions.hpp"
 
 using namespace tenon;
@@ -285,4 +286,33 @@ TEST_CASE("mnist: a folder of IDX files, or Keras's archive") {
     CHECK(flat(mnist.test_images) == std::vector<std::uint8_t>(grid.begin(), grid.end()));
     CHECK(flat(mnist.test_labels) == std::vector<std::uint8_t>{7, 9});
   }
+}
+
+TEST_CASE("mnist: other types and Fortran order are read as any array is") {
+  const Folder folder;
+  const auto save = [&](const ArrayRef& labels) {
+    const ArrayRef x{grid, {2, 1, 3}};
+    write_npz(folder / "a.npz", {{"x_train", x}, {"y_train", labels}, {"x_test", x}, {"y_test", labels}});
+    return folder / "a.npz";
+  };
+  CHECK(flat(load_mnist(save(std::vector{0.0, 255.0})).train_labels) == std::vector<std::uint8_t>{0, 255});
+  CHECK_REFUSED("'y_train': element 1 is 256, which uint8", load_mnist(save(std::vector{1, 256})));
+  CHECK_REFUSED("element 0 is 0.5, which uint8", load_mnist(save(std::vector{0.5F, 1.0F})));
+
+  const std::string header = "{'descr': '|u1', 'fortran_order': True, 'shape': (2, 3, 4)}";
+  std::string images = "\x93NUMPY\1\0"s + detail::to_little_endian(header.size(), 2) + header;
+  for (char value = 0; value < 24; ++value) images += value;
+  write_npy(folder / "y.npy", std::vector{7, 9});
+  const std::string labels = content(folder / "y.npy");
+  AtomicFile file{folder / "fortran.npz"};
+  detail::NpzArchive archive{file};
+  for (const std::string name : {"x_train", "y_train", "x_test", "y_test"}) {
+    const std::string& npy = name[0] == 'x' ? images : labels;
+    archive.add(name, zip_source_buffer(archive.get(), npy.data(), npy.size(), 0), false);
+  }
+  archive.close();
+  file.commit();
+  const Mnist mnist = load_mnist(folder / "fortran.npz");
+  CHECK(sizes(mnist.train_images) == Sizes{2, 3, 4});
+  CHECK(flat(mnist.train_images) == flat(open_npy(folder.write("x.npy", images)).as<std::uint8_t>()));
 }

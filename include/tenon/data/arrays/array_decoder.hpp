@@ -6,10 +6,12 @@
 #include <span>
 #include <string>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/dtype.hpp"
 #include "tenon/data/arrays/allocate.hpp"
 #include "tenon/data/io/byte_stream.hpp"
 #include "tenon/data/io/limits.hpp"
+#include "tenon/data/lazy.hpp"
 
 namespace tenon::detail {
 
@@ -31,7 +33,7 @@ class ArrayDecoder {
  public:
   using ReadHeader = ArrayHeader (*)(ByteStream&);
 
-  ArrayDecoder(std::unique_ptr<ByteStream> stream, ReadHeader read_header);
+  TENON_LAZY_ENTRY TENON_COLD ArrayDecoder(std::unique_ptr<ByteStream> stream, ReadHeader read_header);
 
   [[nodiscard]] const ArrayHeader& header() const { return header_; }
   [[nodiscard]] std::size_t size() const { return size_; }

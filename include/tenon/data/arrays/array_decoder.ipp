@@ -8,25 +8,31 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <type_traits>
 #include <utility>
 
 #include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/arrays/array_decoder.hpp"
 #include "tenon/data/arrays/convert.hpp"
+#include "tenon/data/lazy.hpp"
 
 namespace tenon::detail {
 
 TENON_COLD inline std::string stored_text(DType dtype, const char* bytes, std::size_t index) {
   std::string spelled;
   visit_dtype(dtype, [&]<class Stored>(Stored /*type*/) {
-    spelled = number_text(load_stored<Stored>(bytes, index));
+    const auto value = +load_stored<Stored>(bytes, index);
+    if constexpr (std::is_integral_v<decltype(value)>) {
+      spelled = text(value);
+    } else {
+      spelled = number_text(value);
+    }
   });
   return spelled;
 }
 
-TENON_COLD TENON_COMPILED ArrayDecoder::ArrayDecoder(std::unique_ptr<ByteStream> stream,
-                                                     ReadHeader read_header)
+TENON_LAZY_ENTRY ArrayDecoder::ArrayDecoder(std::unique_ptr<ByteStream> stream, ReadHeader read_header)
     : stream_{std::move(stream)},
       header_{read_header(*stream_)},
       size_{element_count(header_.shape)},

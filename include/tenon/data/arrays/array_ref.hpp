@@ -13,6 +13,7 @@
 #include "tenon/core/dtype.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/arrays/allocate.hpp"
+#include "tenon/data/boxed.hpp"
 #include "tenon/data/io/byte_stream.hpp"
 
 namespace tenon {
@@ -48,7 +49,7 @@ class ArrayRef {
       if (may_borrow) values = std::to_address(first);
     }
     if (values == nullptr) {
-      copy_ = std::make_shared<detail::Scratch>(count * sizeof(T));
+      copy_ = detail::boxed<detail::Scratch>(count * sizeof(T));
       T* const copy = reinterpret_cast<T*>(copy_->span().data());
       std::copy_n(first, count, copy);
       values = copy;

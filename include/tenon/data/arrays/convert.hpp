@@ -12,6 +12,7 @@
 #include <string>
 #include <type_traits>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/dtype.hpp"
 #include "tenon/core/error.hpp"
 
@@ -47,7 +48,8 @@ bool fits(From value) {
   }
 }
 
-[[noreturn]] inline void refuse_conversion(const std::string& value, std::uint64_t index, DType target) {
+[[noreturn]] TENON_COLD inline void refuse_conversion(const std::string& value, std::uint64_t index,
+                                                      DType target) {
   fail("element ", index, " is ", value, ", which ", target.name(), " cannot hold");
 }
 

@@ -6,8 +6,10 @@
 #include <string_view>
 #include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/data/arrays/stored_array.hpp"
 #include "tenon/data/io/limits.hpp"
+#include "tenon/data/lazy.hpp"
 
 namespace tenon {
 
@@ -15,7 +17,8 @@ namespace tenon {
 /// read until it is asked for, so one that is refused does not block the others.
 class NpzReader {
  public:
-  explicit NpzReader(const std::filesystem::path& path, const ReadLimits& limits = {});
+  TENON_LAZY_ENTRY TENON_COLD explicit NpzReader(const std::filesystem::path& path,
+                                                 const ReadLimits& limits = {});
 
   [[nodiscard]] auto begin() const { return arrays_.begin(); }
   [[nodiscard]] auto end() const { return arrays_.end(); }

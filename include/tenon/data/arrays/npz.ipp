@@ -2,8 +2,8 @@
 
 #include <cstddef>
 #include <filesystem>
-#include <memory>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "tenon/core/config.hpp"
@@ -12,6 +12,7 @@
 #include "tenon/data/arrays/npy_header.hpp"
 #include "tenon/data/arrays/npz.hpp"
 #include "tenon/data/io/zip.hpp"
+#include "tenon/data/lazy.hpp"
 
 namespace tenon {
 namespace detail {
@@ -30,7 +31,8 @@ TENON_COLD inline std::vector<StoredArray> list_arrays(const SharedFile& file, c
   const ZipDirectory directory{file};
   std::vector<StoredArray> arrays;
   for (std::size_t i = 0; i < directory.size(); ++i) {
-    const auto location = std::make_shared<NpzMember>();
+    auto* const location = new NpzMember;
+    StoredArray array{location};
     location->member = directory.member(i);
     std::string_view key = location->member.name;
     if (key.ends_with('/') || key.starts_with("__MACOSX/")) continue;
@@ -38,14 +40,14 @@ TENON_COLD inline std::vector<StoredArray> list_arrays(const SharedFile& file, c
     location->name = key;
     location->origin.append(file->name()).append(", array '").append(key).append("'");
     location->limits = limits;
-    arrays.emplace_back(location);
+    arrays.push_back(std::move(array));
   }
   return arrays;
 }
 
 }  // namespace detail
 
-TENON_COLD TENON_COMPILED NpzReader::NpzReader(const std::filesystem::path& path, const ReadLimits& limits)
+TENON_LAZY_ENTRY NpzReader::NpzReader(const std::filesystem::path& path, const ReadLimits& limits)
     : name_{path.string()} {
   const auto file = detail::open_file(path);
   detail::located(name_, [&] { arrays_ = detail::list_arrays(file, limits); });

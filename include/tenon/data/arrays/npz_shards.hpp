@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/arrays/npz.hpp"
 #include "tenon/data/io/limits.hpp"
@@ -43,8 +44,9 @@ struct NpzShard {
 };
 
 /// The `.npz` files of a folder, in natural order: `shard_2` before `shard_10`. Other files are ignored.
-TENON_LAZY_ENTRY std::vector<NpzShard> npz_shards(const std::filesystem::path& folder,
-                                                  const ShardKeys& keys = {}, const ReadLimits& limits = {});
+TENON_LAZY_ENTRY TENON_COLD std::vector<NpzShard> npz_shards(const std::filesystem::path& folder,
+                                                             const ShardKeys& keys = {},
+                                                             const ReadLimits& limits = {});
 
 }  // namespace tenon
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/data/arrays/array_ref.hpp"
 #include "tenon/data/lazy.hpp"
 
@@ -19,8 +20,8 @@ struct NpzOptions {
 };
 
 /// Writes an NPZ file atomically: `write_npz("shard.npz", {{"input", x}, {"output", y}})`.
-TENON_LAZY_ENTRY void write_npz(const std::filesystem::path& path, const std::vector<NamedArray>& arrays,
-                                NpzOptions options = {});
+TENON_LAZY_ENTRY TENON_COLD void write_npz(const std::filesystem::path& path,
+                                           const std::vector<NamedArray>& arrays, NpzOptions options = {});
 
 }  // namespace tenon
 

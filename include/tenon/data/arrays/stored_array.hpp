@@ -5,12 +5,12 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "tenon/core/dtype.hpp"
 #include "tenon/data/arrays/array_decoder.hpp"
 #include "tenon/data/arrays/read_as.hpp"
+#include "tenon/data/boxed.hpp"
 #include "tenon/data/io/limits.hpp"
 #include "tenon/data/xtensor.hpp"
 
@@ -19,8 +19,9 @@ namespace tenon {
 /// An array in a file, not yet read. It keeps the file open, and may be copied and used from any thread.
 class StoredArray {
  public:
-  explicit StoredArray(std::shared_ptr<const detail::ArrayLocation> location)
-      : location_{std::move(location)} {}
+  /// Takes over a location that was made with `new`.
+  explicit StoredArray(detail::ArrayLocation* location)
+      : location_{detail::adopt(location, detail::destroy<detail::ArrayLocation>), location} {}
 
   /// Its key in an NPZ file, or else the stem of the file's name.
   [[nodiscard]] const std::string& name() const& { return location_->name; }

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <filesystem>
-#include <memory>
 #include <vector>
 
 #include "tenon/core/config.hpp"
@@ -23,13 +22,14 @@ struct ArrayFile final : ArrayLocation {
 TENON_COLD TENON_COMPILED StoredArray open_array(const std::filesystem::path& path,
                                                  ArrayDecoder::ReadHeader read_header,
                                                  const ReadLimits& limits) {
-  const auto location = std::make_shared<ArrayFile>();
+  auto* const location = new ArrayFile;
+  StoredArray array{location};
   location->name = path.stem().string();
   location->origin = path.string();
   location->limits = limits;
   location->file = open_file(path);
   location->read_header = read_header;
-  return StoredArray{location};
+  return array;
 }
 
 }  // namespace detail

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/data/image/image.hpp"
 #include "tenon/data/image/read.hpp"
 #include "tenon/data/io/limits.hpp"
@@ -37,8 +38,8 @@ struct ImageFolder {
 
 /// Lists a data set that has a folder for each class. Labels follow the folders' names in character order, as
 /// in Keras, unless `classes` gives the folders to use and their order. Every image's header is checked.
-TENON_LAZY_ENTRY ImageFolder image_folder(const std::filesystem::path& folder,
-                                          std::vector<std::string> classes = {});
+TENON_LAZY_ENTRY TENON_COLD ImageFolder image_folder(const std::filesystem::path& folder,
+                                                     std::vector<std::string> classes = {});
 
 }  // namespace tenon
 

@@ -5,11 +5,11 @@
 #include <filesystem>
 #include <set>
 #include <string>
-#include <string_view>
 #include <system_error>
 #include <utility>
 #include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/image/codecs/encoded.hpp"
@@ -25,7 +25,7 @@ namespace tenon {
 namespace detail {
 
 /// Whether a file's name or content is an image's. Thumbnails, and copies such as "1.jpg.bak", do not count.
-TENON_LAZY bool is_image(const std::filesystem::directory_entry& entry) {
+TENON_LAZY TENON_COLD bool is_image(const std::filesystem::directory_entry& entry) {
   const std::string name = entry.path().filename().string();
   if (has_image_extension(name)) return true;
   if (name == "Thumbs.db" || name.ends_with('~') || has_image_extension(entry.path().stem().string()))
@@ -35,8 +35,8 @@ TENON_LAZY bool is_image(const std::filesystem::directory_entry& entry) {
          !image_format(InputFile{entry.path()}.start(image_signature_bytes)).empty();
 }
 
-TENON_LAZY void add_images(const std::filesystem::path& folder, int label, std::vector<LabelledImage>& images,
-                           int depth = 0) {
+TENON_LAZY TENON_COLD void add_images(const std::filesystem::path& folder, int label,
+                                      std::vector<LabelledImage>& images, int depth = 0) {
   if (depth > 16) fail(folder.string(), ": folders are nested more than 16 deep; is there a loop of links?");
   for (const auto& entry : list_folder(folder)) {
     if (is_folder(entry)) {
@@ -60,10 +60,10 @@ TENON_LAZY_ENTRY ImageFolder image_folder(const std::filesystem::path& folder,
     for (const auto& entry : detail::list_folder(folder)) {
       if (detail::is_folder(entry)) classes.push_back(entry.path().filename().string());
     }
-    std::ranges::sort(classes);
+    std::sort(classes.begin(), classes.end());
   }
   std::vector<LabelledImage> images;
-  std::set<std::string_view> seen;
+  std::set<std::string> seen;
   for (int label = 0; const std::string& name : classes) {
     if (!seen.insert(name).second) detail::fail(folder.string(), ": the class '", name, "' is listed twice");
     detail::add_images(folder / name, label++, images);

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/data/image/image_pair.hpp"
 #include "tenon/data/image/read.hpp"
 #include "tenon/data/lazy.hpp"
@@ -17,8 +18,8 @@ struct ImageListOptions {
 
 /// Reads a list with an image and its mask on each line, and checks every file's header. Without a root,
 /// relative paths start at the list's folder.
-TENON_LAZY_ENTRY std::vector<ImagePair> image_pairs(const std::filesystem::path& list,
-                                                    const ImageListOptions& options = {});
+TENON_LAZY_ENTRY TENON_COLD std::vector<ImagePair> image_pairs(const std::filesystem::path& list,
+                                                               const ImageListOptions& options = {});
 
 }  // namespace tenon
 

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/image/codecs/signature.hpp"
@@ -24,7 +25,7 @@ namespace tenon {
 namespace detail {
 
 /// The image files that a line names. Other cells, such as a row number, are passed over.
-TENON_LAZY std::vector<std::string> image_names(std::string_view line) {
+TENON_LAZY TENON_COLD std::vector<std::string> image_names(std::string_view line) {
   std::vector<std::string_view> cells;
   std::vector<std::string> most;
   for (const char delimiter : {'\t', ';', '|', ',', ' '}) {
@@ -39,12 +40,12 @@ TENON_LAZY std::vector<std::string> image_names(std::string_view line) {
     }
     if (names.size() > most.size() && most.size() != 2) most = std::move(names);
   }
-  for (std::string& name : most) std::ranges::replace(name, '\\', '/');
+  for (std::string& name : most) std::replace(name.begin(), name.end(), '\\', '/');
   return most;
 }
 
 /// Whether a header such as "mask,image" says that the columns are the other way round.
-TENON_LAZY bool names_mask_first(std::string_view header) {
+TENON_LAZY TENON_COLD bool names_mask_first(std::string_view header) {
   const std::string words = lower_case(header);
   const std::size_t mask = std::min({words.find("mask"), words.find("label"), words.find("annot")});
   const std::size_t image = std::min(words.rfind("image"), words.rfind("img"));
@@ -57,7 +58,7 @@ struct ListedPair {
   std::array<std::string, 2> names;
 };
 
-TENON_LAZY std::vector<ListedPair> read_pair_list(TextLines<> lines) {
+TENON_LAZY TENON_COLD std::vector<ListedPair> read_pair_list(TextLines<> lines) {
   std::vector<ListedPair> pairs;
   bool mask_first = false;
   while (const auto line = lines.next()) {
@@ -83,8 +84,8 @@ TENON_LAZY bool is_file(const std::filesystem::path& path) {
 
 /// The shortest run of leading folders to drop so that a listed image lies under `root`. One prefix serves
 /// the whole list, so that a missing mask is never replaced by a namesake from another folder.
-TENON_LAZY std::string foreign_prefix(const std::vector<ListedPair>& pairs,
-                                      const std::filesystem::path& root) {
+TENON_LAZY TENON_COLD std::string foreign_prefix(const std::vector<ListedPair>& pairs,
+                                                 const std::filesystem::path& root) {
   for (const ListedPair& pair : pairs) {
     const std::string& name = pair.names[0];
     for (std::size_t start = 0; start < name.size(); ++start) {

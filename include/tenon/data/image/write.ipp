@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <filesystem>
 #include <iterator>
-#include <memory>
 #include <new>
 #include <span>
 #include <string>
@@ -17,7 +16,7 @@
 #include "tenon/data/arrays/convert.hpp"
 #include "tenon/data/image/write.hpp"
 #include "tenon/data/io/atomic_file.hpp"
-#include "tenon/data/io/file.hpp"
+#include "tenon/data/io/handle.hpp"
 #include "tenon/data/lazy.hpp"
 
 namespace tenon {
@@ -45,7 +44,7 @@ TENON_LAZY std::string encode_png(const ArrayRef& pixels, spng_plte* palette) {
   };
   spng_ihdr header = png_header(pixels);
   if (palette != nullptr) header.color_type = SPNG_COLOR_TYPE_INDEXED;
-  const std::unique_ptr<spng_ctx, ReleaseWith<spng_ctx_free>> context{spng_ctx_new(SPNG_CTX_ENCODER)};
+  const CHandle<spng_ctx, spng_ctx_free> context{spng_ctx_new(SPNG_CTX_ENCODER)};
   if (!context) throw std::bad_alloc{};
   check(spng_set_option(context.get(), SPNG_ENCODE_TO_BUFFER, 1));
   check(spng_set_ihdr(context.get(), &header));
@@ -54,8 +53,7 @@ TENON_LAZY std::string encode_png(const ArrayRef& pixels, spng_plte* palette) {
                           SPNG_ENCODE_FINALIZE));
   std::size_t size = 0;
   int status = 0;
-  const std::unique_ptr<void, ReleaseWith<::free>> encoded{
-      spng_get_png_buffer(context.get(), &size, &status)};
+  const CHandle<void, ::free> encoded{spng_get_png_buffer(context.get(), &size, &status)};
   check(status);
   return {static_cast<const char*>(encoded.get()), size};
 }

@@ -5,8 +5,10 @@
 #include <string>
 #include <string_view>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/io/file.hpp"
+#include "tenon/data/lazy.hpp"
 
 namespace tenon {
 
@@ -14,7 +16,7 @@ namespace tenon {
 /// disk included, `path` holds all of its old content or all of the new. Missing folders are made.
 class AtomicFile {
  public:
-  explicit AtomicFile(const std::filesystem::path& path);
+  TENON_LAZY_ENTRY TENON_COLD explicit AtomicFile(const std::filesystem::path& path);
   AtomicFile(const AtomicFile&) = delete;
   AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile();

@@ -12,6 +12,7 @@
 #include "tenon/core/error.hpp"
 #include "tenon/core/system/platform.hpp"
 #include "tenon/data/io/atomic_file.hpp"
+#include "tenon/data/lazy.hpp"
 
 namespace tenon {
 namespace detail {
@@ -24,7 +25,7 @@ TENON_COLD TENON_COMPILED void write_atomically(const std::filesystem::path& pat
 
 }  // namespace detail
 
-TENON_COLD TENON_COMPILED AtomicFile::AtomicFile(const std::filesystem::path& path) : name_{path.string()} {
+TENON_LAZY_ENTRY AtomicFile::AtomicFile(const std::filesystem::path& path) : name_{path.string()} {
   std::error_code error;
   target_ = std::filesystem::absolute(path, error);
   if (!error) target_ = std::filesystem::weakly_canonical(target_, error);  // Keeps a symbolic link one.
@@ -59,7 +60,11 @@ TENON_COMPILED void AtomicFile::write(std::string_view bytes) {
 TENON_COLD TENON_COMPILED std::string AtomicFile::hand_over() {
   close();
   handed_over_ = true;
+#if defined(_WIN32)
   return reinterpret_cast<const char*>(temporary_.u8string().c_str());
+#else
+  return temporary_.native();
+#endif
 }
 
 TENON_COLD TENON_COMPILED void AtomicFile::commit() {

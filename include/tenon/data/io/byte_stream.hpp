@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -9,6 +10,7 @@
 #include <string_view>
 #include <utility>
 
+#include "tenon/core/config.hpp"
 #include "tenon/data/io/file.hpp"
 
 namespace tenon::detail {
@@ -19,12 +21,13 @@ inline constexpr std::size_t chunk_bytes = std::size_t{128} << 10;
 /// Bytes that are not zeroed first, since they are about to be overwritten.
 class Scratch {
  public:
-  explicit Scratch(std::size_t size) : bytes_{std::make_unique_for_overwrite<Bytes>(size)}, size_{size} {}
+  explicit Scratch(std::size_t size) : bytes_{static_cast<char*>(::operator new(size))}, size_{size} {}
   [[nodiscard]] std::span<char> span() const { return {bytes_.get(), size_}; }
 
  private:
-  using Bytes = char[];  // NOLINT(*-avoid-c-arrays): no container leaves its elements uninitialised.
-  std::unique_ptr<Bytes> bytes_;
+  static void deallocate(char* bytes) { ::operator delete(bytes); }
+
+  CHandle<char, deallocate> bytes_;
   std::size_t size_;
 };
 
@@ -62,6 +65,13 @@ class ByteStream {
   Scratch buffer_;
   std::string_view ready_;
 };
+
+/// Unlike `make_unique`, it instantiates no `unique_ptr` for each kind of stream.
+template <class Stream, class... Arguments>
+TENON_COLD std::unique_ptr<ByteStream> make_stream(Arguments&&... arguments) {
+  ByteStream* const stream = new Stream(std::forward<Arguments>(arguments)...);
+  return std::unique_ptr<ByteStream>{stream};
+}
 
 /// A run of bytes in a file, which shrinks from the front as it is read.
 struct FileRegion {
@@ -116,9 +126,8 @@ inline std::uint64_t from_little_endian(std::string_view bytes) {
 }
 
 inline std::string to_little_endian(std::uint64_t value, std::size_t size) {
-  std::string bytes;
-  for (std::size_t i = 0; i < size; ++i) bytes += static_cast<char>(value >> (8 * i));
-  return bytes;
+  if constexpr (std::endian::native == std::endian::big) value = __builtin_bswap64(value);
+  return {reinterpret_cast<const char*>(&value), size};
 }
 
 /// C libraries spell bytes as `unsigned char*`, often without `const`.

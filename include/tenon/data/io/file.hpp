@@ -9,25 +9,21 @@
 #include <string>
 #include <system_error>
 
+#include "tenon/core/config.hpp"
+#include "tenon/data/io/handle.hpp"
+#include "tenon/data/lazy.hpp"
+
 namespace tenon::detail {
 
 inline std::string system_message() { return std::generic_category().message(errno); }
 
-/// A deleter that calls a C library's function.
-template <auto Release>
-struct ReleaseWith {
-  void operator()(auto* handle) const { static_cast<void>(Release(handle)); }
-};
-
-struct CloseFile {
-  void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
-};
-using FileHandle = std::unique_ptr<std::FILE, CloseFile>;
+inline void close_file(std::FILE* file) { static_cast<void>(std::fclose(file)); }
+using FileHandle = CHandle<std::FILE, close_file>;
 
 /// An open file, read by offset, so that any number of streams and threads can share it.
 class InputFile {
  public:
-  explicit InputFile(const std::filesystem::path& path);
+  TENON_LAZY_ENTRY TENON_COLD explicit InputFile(const std::filesystem::path& path);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::uint64_t size() const { return size_; }

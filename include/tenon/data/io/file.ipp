@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
-#include <memory>
 #include <span>
 #include <string>
 #include <system_error>
@@ -12,11 +11,13 @@
 #include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/core/system/platform.hpp"
+#include "tenon/data/boxed.hpp"
 #include "tenon/data/io/file.hpp"
+#include "tenon/data/lazy.hpp"
 
 namespace tenon::detail {
 
-TENON_COLD TENON_COMPILED InputFile::InputFile(const std::filesystem::path& path) : name_{path.string()} {
+TENON_LAZY_ENTRY InputFile::InputFile(const std::filesystem::path& path) : name_{path.string()} {
   std::error_code ignored;
   if (const auto found = std::filesystem::status(path, ignored); exists(found) && !is_regular_file(found)) {
     fail(name_, ": expected a file, found ", is_directory(found) ? "a folder" : "a pipe or device");
@@ -44,7 +45,7 @@ TENON_COMPILED std::string InputFile::start(std::uint64_t count) const {
 }
 
 TENON_COLD TENON_COMPILED SharedFile open_file(const std::filesystem::path& path) {
-  return std::make_shared<InputFile>(path);
+  return boxed<const InputFile>(path);
 }
 
 }  // namespace tenon::detail

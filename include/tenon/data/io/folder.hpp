@@ -9,6 +9,7 @@
 #include <system_error>
 #include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/lazy.hpp"
 
@@ -37,7 +38,8 @@ TENON_LAZY std::string natural_key(std::string_view name) {
 }
 
 /// The entries of a folder in natural order, without the hidden ones that file managers and archivers leave.
-TENON_LAZY std::vector<std::filesystem::directory_entry> list_folder(const std::filesystem::path& folder) {
+TENON_LAZY TENON_COLD std::vector<std::filesystem::directory_entry> list_folder(
+    const std::filesystem::path& folder) {
   std::map<std::string, std::filesystem::directory_entry> sorted;
   std::error_code error;
   for (std::filesystem::directory_iterator entry{folder, error}; !error && entry != end(entry);

@@ -10,9 +10,9 @@ namespace tenon::detail {
 
 TENON_COLD TENON_COMPILED std::unique_ptr<ByteStream> open_stream(const SharedFile& file) {
   if (starts_as_gzip(file->start(3))) {
-    return std::make_unique<InflateStream>(FileRegion::whole(file), Wrapper::gzip);
+    return make_stream<InflateStream>(FileRegion::whole(file), Wrapper::gzip);
   }
-  return std::make_unique<FileStream>(FileRegion::whole(file));
+  return make_stream<FileStream>(FileRegion::whole(file));
 }
 
 }  // namespace tenon::detail

@@ -5,6 +5,8 @@
 #include <memory>
 #include <utility>
 
+#include "tenon/data/boxed.hpp"
+
 namespace tenon::detail {
 
 /// An input iterator over a `Reader` whose `next()` gives an optional element, or a pointer to one that it
@@ -17,7 +19,7 @@ class PullIterator {
   using value_type = std::iter_value_t<Element>;
   using difference_type = std::ptrdiff_t;
 
-  explicit PullIterator(Reader reader) : state_{std::make_shared<State>(std::move(reader))} {}
+  explicit PullIterator(Reader reader) : state_{boxed<State>(std::move(reader))} {}
 
   value_type& operator*() const { return *current(); }
   value_type* operator->() const { return std::addressof(**this); }

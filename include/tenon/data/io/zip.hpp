@@ -22,7 +22,7 @@
 
 namespace tenon::detail {
 
-using ZipArchive = std::unique_ptr<zip_t, ReleaseWith<zip_discard>>;
+using ZipArchive = CHandle<zip_t, zip_discard>;
 
 /// Takes the message out of a libzip error.
 TENON_COLD inline std::string zip_message(zip_error_t& error) {
@@ -59,7 +59,7 @@ class CheckedStream final : public ByteStream {
 
   [[nodiscard]] std::uint64_t unproduced() const override { return left_; }
 
-  std::uint64_t jump(std::uint64_t count) override {
+  TENON_COLD std::uint64_t jump(std::uint64_t count) override {
     const Scratch discarded{std::min<std::uint64_t>({count, left_, chunk_bytes})};
     return produce(discarded.span());
   }
@@ -80,13 +80,9 @@ struct ZipMember {
 
   [[nodiscard]] TENON_COLD std::unique_ptr<ByteStream> open() const {
     if (!refusal.empty()) fail(refusal);
-    std::unique_ptr<ByteStream> content;
-    if (deflated) {
-      content = std::make_unique<InflateStream>(stored, Wrapper::none);
-    } else {
-      content = std::make_unique<FileStream>(stored);
-    }
-    return std::make_unique<CheckedStream>(std::move(content), size, crc);
+    auto content =
+        deflated ? make_stream<InflateStream>(stored, Wrapper::none) : make_stream<FileStream>(stored);
+    return make_stream<CheckedStream>(std::move(content), size, crc);
   }
 };
 
@@ -134,16 +130,18 @@ class ZipDirectory {
     if (file_->size() == 0) fail("expected a ZIP archive, found an empty file");
     zip_error_t error;
     zip_error_init(&error);
-    std::unique_ptr<zip_source_t, ReleaseWith<zip_source_free>> handle{
-        zip_source_function_create(ZipSource::serve, source_.get(), &error)};
+    CHandle<zip_source_t, zip_source_free> handle{
+        zip_source_function_create(ZipSource::serve, &source_, &error)};
     if (!handle) fail("cannot open: ", zip_message(error));
     archive_.reset(zip_open_from_source(handle.get(), ZIP_RDONLY, &error));
     if (!archive_) {
       fail(file_->start(2) == "PK" ? "truncated or corrupt ZIP archive" : "expected a ZIP archive", " (",
            zip_message(error), ')');
     }
-    static_cast<void>(handle.release());  // NOLINT(bugprone-unused-return-value): the archive owns it now.
+    handle.release();  // The archive owns it now.
   }
+  ZipDirectory(const ZipDirectory&) = delete;
+  ZipDirectory& operator=(const ZipDirectory&) = delete;
 
   [[nodiscard]] std::size_t size() const {
     return static_cast<std::size_t>(zip_get_num_entries(archive_.get(), 0));
@@ -174,11 +172,10 @@ class ZipDirectory {
   // libzip does not tell where a member's bytes start, but reading the first leaves its source just past it.
   [[nodiscard]] TENON_COLD FileRegion locate(std::size_t index, std::uint64_t size) const {
     if (size == 0) return {.file = file_, .offset = 0, .size = 0};
-    const std::unique_ptr<zip_file_t, ReleaseWith<zip_fclose>> raw{
-        zip_fopen_index(archive_.get(), index, ZIP_FL_COMPRESSED)};
+    const CHandle<zip_file_t, zip_fclose> raw{zip_fopen_index(archive_.get(), index, ZIP_FL_COMPRESSED)};
     char first = 0;
     if (!raw || zip_fread(raw.get(), &first, 1) != 1) fail("corrupt: the archive does not hold this member");
-    const std::uint64_t offset = source_->offset - 1;
+    const std::uint64_t offset = source_.offset - 1;
     if (size > file_->size() - offset) {
       fail("truncated: the member claims ", size, " bytes, more than the archive holds");
     }
@@ -186,7 +183,7 @@ class ZipDirectory {
   }
 
   SharedFile file_;
-  std::unique_ptr<ZipSource> source_ = std::make_unique<ZipSource>(ZipSource{file_});
+  mutable ZipSource source_{file_};  // libzip moves its position.
   ZipArchive archive_;
 };
 

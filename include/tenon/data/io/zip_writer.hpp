@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "tenon/core/config.hpp"
+#include "tenon/core/error.hpp"
 #include "tenon/data/io/atomic_file.hpp"
 #include "tenon/data/io/zip.hpp"
 
@@ -103,7 +104,7 @@ class NpzArchive {
       if (failure_) std::rethrow_exception(failure_);
       file_.fail(zip_strerror(get()));
     }
-    static_cast<void>(archive_.release());  // NOLINT(bugprone-unused-return-value): closing freed it.
+    archive_.release();  // Closing freed it.
   }
 
  private:

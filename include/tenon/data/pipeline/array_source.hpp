@@ -12,6 +12,7 @@
 
 #include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
+#include "tenon/data/boxed.hpp"
 #include "tenon/data/pipeline/arrays.hpp"
 #include "tenon/data/pipeline/range.hpp"
 
@@ -124,7 +125,7 @@ struct ArraySource : SourceStage {
 };
 
 template <class... Arrays>
-ArraySource<NumberIn<Arrays>...> array_source(std::string name, Arrays&&... arrays) {
+TENON_COLD ArraySource<NumberIn<Arrays>...> array_source(std::string name, Arrays&&... arrays) {
   return {{}, side_by_side({detail::any_array(std::forward<Arrays>(arrays))...}, std::move(name))};
 }
 

@@ -15,7 +15,7 @@ namespace tenon::detail {
 TENON_COLD TENON_COMPILED std::shared_ptr<const SampleArrays> side_by_side(
     std::initializer_list<AnyArray> arrays, std::string name) {
   const Extents& inputs = arrays.begin()->shape;
-  const auto all = boxed<SampleArrays>();
+  SampleArrays all;
   for (std::size_t part = 0; const auto& [values, shape] : arrays) {
     if (shape[0] != inputs[0]) {
       fail(name, name.empty() ? "" : ": ", "inputs and ", part == 1 ? "targets" : "weights",
@@ -23,11 +23,11 @@ TENON_COLD TENON_COMPILED std::shared_ptr<const SampleArrays> side_by_side(
            shape_text(shape));
     }
     const Extents row = shape.row();
-    all->parts[part++] = {{values, row}, row.count()};
+    all.parts[part++] = {{values, row}, row.count()};
   }
-  all->rows = inputs[0];
-  all->name = source_name(std::move(name));
-  return all;
+  all.rows = inputs[0];
+  all.name = source_name(std::move(name));
+  return boxed<const SampleArrays>(std::move(all));
 }
 
 }  // namespace tenon::detail

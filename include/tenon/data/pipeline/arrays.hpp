@@ -123,8 +123,7 @@ class NdBuffer {
   NdBuffer() = default;
 
   /// Leaves the values uninitialised.
-  explicit NdBuffer(const Extents& shape)
-      : block_{detail::allocate_block(shape.count() * sizeof(T))}, shape_{shape} {}
+  explicit NdBuffer(const Extents& shape) : block_{shape.count() * sizeof(T)}, shape_{shape} {}
 
   /// Converts a range of numbers, of which there must be as many as `shape` needs.
   template <detail::Numbers Values>

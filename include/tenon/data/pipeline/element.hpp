@@ -2,9 +2,7 @@
 
 #include <concepts>
 #include <cstddef>
-#include <memory>
 #include <ranges>
-#include <string>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -92,7 +90,7 @@ void trace(const T& element, Origin& origin) {
   if constexpr (CarriesOrigin<T>) {
     if (element.from.known()) origin = element.from;
   } else if constexpr (Traceable<T>) {
-    origin = Origin{.source = std::make_shared<const std::string>(element.origin(0))};
+    origin = Origin{.source = source_name(element.origin(0))};
   }
 }
 

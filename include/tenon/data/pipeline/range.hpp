@@ -13,6 +13,7 @@
 #include "tenon/core/config.hpp"
 #include "tenon/core/dataset.hpp"
 #include "tenon/core/error.hpp"
+#include "tenon/data/boxed.hpp"
 #include "tenon/data/pipeline/ahead.hpp"
 #include "tenon/data/pipeline/stage.hpp"
 #include "tenon/data/pipeline/state.hpp"
@@ -56,8 +57,8 @@ class Pipeline : public std::ranges::view_base {
   };
 
   TENON_COLD explicit Pipeline(Stage stage, std::string recipe = {})
-      : state_{
-            detail::PipelineState::share(new State{detail::settled(std::move(stage))}, std::move(recipe))} {}
+      : state_{detail::boxed<State, detail::PipelineState>(detail::settled(std::move(stage)),
+                                                           std::move(recipe))} {}
 
   [[nodiscard]] Iterator begin() const {
     return Iterator{detail::boxed<Iteration>(state_, state_->begin_pass())};
@@ -101,7 +102,8 @@ class Pipeline : public std::ranges::view_base {
 
  private:
   struct State final : detail::PipelineState {
-    explicit State(Runner&& stages) : runner{std::move(stages)} {}
+    State(Runner&& stages, std::string&& steps)
+        : PipelineState{std::move(steps)}, runner{std::move(stages)} {}
 
     Runner runner;
   };
@@ -130,9 +132,15 @@ class Pipeline<Stage>::Iteration {
     auto job = cursor_.next();
     ended_ = !job;
     if (ended_) return false;
-    auto [value, from] = detail::finish(std::move(*job));
-    if constexpr (!Traceable<Element>) origin = from;
-    element_->emplace(detail::with_origin(std::move(value), std::move(from)));
+    Origin from;
+    if constexpr (detail::CarriesOrigin<detail::YieldOf<Stage>> && Traceable<Element>) {
+      Element& element = element_->emplace(job->run(from));
+      element.from = std::move(from);
+    } else {
+      auto value = job->run(from);
+      if constexpr (!Traceable<Element>) origin = from;
+      element_->emplace(detail::with_origin(std::move(value), std::move(from)));
+    }
     given_ = false;
     return true;
   }

@@ -3,13 +3,13 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <memory>
 #include <optional>
 #include <ranges>
-#include <type_traits>
-#include <utility>
 
 #include "tenon/core/dataset.hpp"
+#include "tenon/data/boxed.hpp"
 #include "tenon/data/pipeline/stage.hpp"
 
 namespace tenon::detail {
@@ -62,7 +62,7 @@ struct StreamSource : SourceStage {
   // A reader holds its own position, so passes that overlap, as the sides of a split do, need one each.
   [[nodiscard]] std::shared_ptr<Range> range_for_pass() const {
     if constexpr (Resumable<Range> && std::copy_constructible<Range> && !std::ranges::forward_range<Range>) {
-      return std::make_shared<Range>(*range);
+      return boxed<Range>(*range);
     } else {
       return range;
     }

@@ -5,20 +5,19 @@
 #include <optional>
 #include <string>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/dataset.hpp"
 #include "tenon/core/random.hpp"
+#include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/stage.hpp"
 
 namespace tenon::detail {
 
 /// What the copies of a pipeline share, but for its stages, which a derived class adds.
-class PipelineState : public Owned {
+class PipelineState {
  public:
-  /// Takes over a state that was made with `new`.
-  static std::shared_ptr<PipelineState> share(PipelineState* state, std::string recipe);
-
-  PipelineState();
-  ~PipelineState() override;
+  TENON_LAZY_ENTRY TENON_COLD explicit PipelineState(std::string&& steps);
+  ~PipelineState();
 
   void start_epoch(std::uint64_t epoch);
   void restore(const Position& position);

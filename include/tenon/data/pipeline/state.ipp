@@ -1,23 +1,20 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
 
 #include "tenon/core/config.hpp"
+#include "tenon/core/error.hpp"
+#include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/state.hpp"
 
 namespace tenon::detail {
 
-TENON_COLD TENON_COMPILED std::shared_ptr<PipelineState> PipelineState::share(PipelineState* state,
-                                                                              std::string recipe) {
-  state->recipe = std::move(recipe);
-  return {adopt(state), state};
+TENON_LAZY_ENTRY PipelineState::PipelineState(std::string&& steps) : recipe{std::move(steps)} {
+  start_epoch(0);
 }
-
-TENON_COLD TENON_COMPILED PipelineState::PipelineState() { start_epoch(0); }
 
 TENON_COMPILED PipelineState::~PipelineState() = default;
 

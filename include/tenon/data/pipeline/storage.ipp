@@ -6,9 +6,11 @@
 #include <memory>
 #include <mutex>
 #include <new>
+#include <utility>
 
 #include "tenon/core/bytes.hpp"
 #include "tenon/core/config.hpp"
+#include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/storage.hpp"
 
 namespace tenon::detail {
@@ -66,24 +68,24 @@ class BlockPool {
   std::size_t bytes_ = 0;
 };
 
-TENON_COMPILED void RecycleBlock::operator()(void* block) const {
-  BlockPool::shared().keep({block, capacity});
+TENON_COMPILED Block::Block(std::size_t bytes) {
+  BlockPool::Spare spare = BlockPool::shared().take(bytes);
+  if (spare.capacity < bytes) {
+    // Replacing a block that is just too small keeps the pool from growing when sizes vary.
+    ::operator delete(spare.block, BlockPool::alignment);
+    spare = {::operator new(bytes, BlockPool::alignment), bytes};
+  }
+  memory_ = spare.block;
+  capacity_ = spare.capacity;
 }
 
-TENON_COMPILED Block allocate_block(std::size_t bytes) {
-  const BlockPool::Spare spare = BlockPool::shared().take(bytes);
-  if (spare.capacity >= bytes) return {spare.block, {spare.capacity}};
-  // Replacing a block that is just too small keeps the pool from growing when sizes vary.
-  ::operator delete(spare.block, BlockPool::alignment);
-  return {::operator new(bytes, BlockPool::alignment), {bytes}};
+TENON_COMPILED void Block::recycle() {
+  BlockPool::shared().keep({std::exchange(memory_, nullptr), capacity_});
 }
 
-TENON_COMPILED std::shared_ptr<void> allocate_shared_block(std::size_t bytes) {
-  return allocate_block(bytes);
-}
-
-TENON_COLD TENON_COMPILED std::shared_ptr<Owned> adopt(Owned* object) {
-  return std::shared_ptr<Owned>{object};
+TENON_LAZY_ENTRY std::shared_ptr<void> allocate_shared_block(std::size_t bytes) {
+  const auto block = std::make_shared<Block>(bytes);
+  return {block, block->get()};
 }
 
 }  // namespace tenon::detail

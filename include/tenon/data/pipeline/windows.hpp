@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/core/function_ref.hpp"
 #include "tenon/data/lazy.hpp"
@@ -37,8 +38,8 @@ struct WindowColumns {
   std::vector<std::size_t> inputs, targets;
   std::optional<std::size_t> group;
 
-  TENON_LAZY_ENTRY WindowColumns(const Extents& shape, std::vector<std::string> names,
-                                 const WindowOptions& options);
+  TENON_LAZY_ENTRY TENON_COLD WindowColumns(const Extents& shape, std::vector<std::string> names,
+                                            const WindowOptions& options);
 };
 
 /// Copies the chosen columns side by side, after which every window is one run of memory.

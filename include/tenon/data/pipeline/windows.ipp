@@ -6,7 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "tenon/core/config.hpp"
 #include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/lazy.hpp"
@@ -15,8 +14,8 @@
 
 namespace tenon::detail {
 
-TENON_LAZY_ENTRY TENON_COLD WindowColumns::WindowColumns(const Extents& shape, std::vector<std::string> names,
-                                                         const WindowOptions& options) {
+TENON_LAZY_ENTRY WindowColumns::WindowColumns(const Extents& shape, std::vector<std::string> names,
+                                              const WindowOptions& options) {
   if (shape.size() != 2)
     fail("windows: expected a table of (rows, columns), but its shape is ", shape_text(shape));
   const ColumnFinder<> finder{std::move(names), shape[1]};

@@ -104,6 +104,9 @@ class Feature {
   }
 
   template <class Visit>
+  void each_string(Visit visit) const;
+
+  template <class Visit>
   void each_number(Visit visit) const {
     if (kind_ == FeatureKind::bytes) detail::fail("expected numbers, found bytes");
     each_list([&](std::string_view list) { detail::each_number(list, kind_, visit); });

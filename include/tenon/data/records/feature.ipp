@@ -35,23 +35,27 @@ TENON_LAZY_ENTRY std::size_t Feature::size() const {
   return count;
 }
 
-TENON_LAZY_ENTRY std::vector<std::string_view> Feature::byte_strings() const {
-  return detail::located(source_, [&] {
+template <class Visit>
+void Feature::each_string(Visit visit) const {
+  detail::located(source_, [&] {
     if (kind_ > FeatureKind::bytes)
       detail::fail("expected bytes, found ", kind_ == FeatureKind::floats ? "floats" : "integers");
-    std::vector<std::string_view> strings;
-    each_list([&](std::string_view list) {
-      detail::each_part(list, detail::items_field,
-                        [&](std::string_view string) { strings.push_back(string); });
-    });
-    return strings;
+    each_list([&](std::string_view list) { detail::each_part(list, detail::items_field, visit); });
   });
 }
 
+TENON_LAZY_ENTRY std::vector<std::string_view> Feature::byte_strings() const {
+  std::vector<std::string_view> strings;
+  each_string([&](std::string_view string) { strings.push_back(string); });
+  return strings;
+}
+
 TENON_LAZY_ENTRY std::string_view Feature::bytes() const {
-  const auto strings = byte_strings();
-  if (strings.size() != 1) detail::fail(source_(), ": expected 1 byte string, found ", strings.size());
-  return strings.front();
+  std::string_view last;
+  std::size_t count = 0;
+  each_string([&](std::string_view string) { last = string, ++count; });
+  if (count != 1) detail::fail(source_(), ": expected 1 byte string, found ", count);
+  return last;
 }
 
 TENON_LAZY_ENTRY FeatureList::FeatureList(const detail::FeatureSource& source) : source_{source} {

@@ -15,10 +15,10 @@ TENON_LAZY std::unique_ptr<ByteStream> open_record_stream(const SharedFile& file
   constexpr std::size_t inflated_run = std::size_t{512} << 10;  // Each call to ISA-L recopies its window.
   const std::string start = file->start(record_header_bytes);
   if (starts_as_record(start) || !(starts_as_gzip(start) || starts_as_zlib(start))) {
-    return std::make_unique<FileStream>(FileRegion::whole(file));
+    return make_stream<FileStream>(FileRegion::whole(file));
   }
   const Wrapper wrapper = starts_as_gzip(start) ? Wrapper::gzip : Wrapper::zlib;
-  return std::make_unique<InflateStream>(FileRegion::whole(file), wrapper, inflated_run);
+  return make_stream<InflateStream>(FileRegion::whole(file), wrapper, inflated_run);
 }
 
 }  // namespace tenon::detail

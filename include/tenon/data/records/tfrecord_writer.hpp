@@ -15,7 +15,6 @@ enum class Compression : std::uint8_t { none, gzip, zlib };
 
 namespace detail {
 class Deflater;
-
 }  // namespace detail
 
 /// Writes a TFRecord file, which appears at `commit()`. Without that call, `path` is left as it was.

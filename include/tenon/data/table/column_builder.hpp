@@ -148,7 +148,7 @@ TENON_LAZY class ColumnBuilder {
       if (std::isnan(meanings[i])) continue;
       const std::string& label = column_.categories[static_cast<std::size_t>(meanings[i])];
       const std::string key = label.size() >= 3 && !has_digit(label) ? folded(label) : label;
-      const auto at = static_cast<std::size_t>(std::ranges::find(keys, key) - keys.begin());
+      const auto at = static_cast<std::size_t>(std::find(keys.begin(), keys.end(), key) - keys.begin());
       if (at == keys.size()) keys.push_back(key);
       labels.resize(keys.size());
       counts.resize(keys.size());

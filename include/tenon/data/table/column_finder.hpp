@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/io/folder.hpp"
@@ -18,7 +19,8 @@ namespace tenon::detail {
 TENON_LAZY class ColumnFinder {
  public:
   /// `names` is empty if the columns have none.
-  ColumnFinder(std::vector<std::string> names, std::size_t width) : names_{std::move(names)}, width_{width} {
+  TENON_COLD ColumnFinder(std::vector<std::string> names, std::size_t width)
+      : names_{std::move(names)}, width_{width} {
     for (std::size_t i = 0; i < names_.size(); ++i) by_name_.emplace(lower_case(names_[i]), i);
   }
 

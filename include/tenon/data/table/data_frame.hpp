@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/adaptor.hpp"
 #include "tenon/data/pipeline/adaptors/split.hpp"
@@ -23,7 +24,7 @@ struct TableColumn {
   std::vector<double> values{};
   std::vector<std::string> categories{};  ///< In the order in which the file first has them.
 
-  TENON_LAZY_ENTRY [[nodiscard]] std::size_t missing() const;
+  [[nodiscard]] std::size_t missing() const;
 
   /// One of `values` as text, which is empty if it is missing.
   TENON_LAZY_ENTRY [[nodiscard]] std::string spell(double value) const;
@@ -41,7 +42,7 @@ struct DataFrame {
 
   [[nodiscard]] std::size_t rows() const { return columns.empty() ? 0 : columns.front().values.size(); }
 
-  TENON_LAZY_ENTRY [[nodiscard]] std::vector<std::string> names() const;
+  TENON_LAZY_ENTRY [[nodiscard]] TENON_COLD std::vector<std::string> names() const;
 
   TENON_LAZY [[nodiscard]] const TableColumn& operator[](const ColumnRef& column) const& {
     return columns[position(column)];
@@ -52,10 +53,10 @@ struct DataFrame {
   TENON_LAZY [[nodiscard]] TableColumn operator[](const ColumnRef& column) const&& { return (*this)[column]; }
 
   /// A frame of these rows, in this order.
-  TENON_LAZY_ENTRY [[nodiscard]] DataFrame select(std::span<const std::size_t> chosen) const;
+  TENON_LAZY_ENTRY [[nodiscard]] TENON_COLD DataFrame select(std::span<const std::size_t> chosen) const;
 
  private:
-  TENON_LAZY_ENTRY [[nodiscard]] std::size_t position(const ColumnRef& column) const;
+  TENON_LAZY_ENTRY [[nodiscard]] TENON_COLD std::size_t position(const ColumnRef& column) const;
 };
 
 /// Splits a frame's rows with `random_split` or `tail_split`, into two frames.
@@ -70,7 +71,7 @@ Split<DataFrame> operator|(const DataFrame& frame, const detail::Adaptor<Extend>
   const auto part = [&](auto& side) {
     std::vector<std::size_t> chosen;
     for (const std::size_t row : side) chosen.push_back(row);
-    std::ranges::sort(chosen);
+    std::sort(chosen.begin(), chosen.end());
     return frame.select(chosen);
   };
   return {part(sides.train), part(sides.held_out)};

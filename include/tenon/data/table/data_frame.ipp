@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -19,9 +18,10 @@
 
 namespace tenon {
 
-TENON_LAZY_ENTRY std::size_t TableColumn::missing() const {
-  return static_cast<std::size_t>(
-      std::ranges::count_if(values, [](double value) { return std::isnan(value); }));
+TENON_COMPILED std::size_t TableColumn::missing() const {
+  std::size_t count = 0;
+  for (const double value : values) count += std::isnan(value) ? 1 : 0;
+  return count;
 }
 
 TENON_LAZY_ENTRY std::string TableColumn::spell(double value) const {
@@ -39,14 +39,14 @@ TENON_LAZY_ENTRY std::string TableColumn::spell(double value) const {
 
 TENON_LAZY_ENTRY std::string TableColumn::text(std::size_t row) const { return spell(values.at(row)); }
 
-TENON_LAZY_ENTRY TENON_COLD std::vector<std::string> DataFrame::names() const {
+TENON_LAZY_ENTRY std::vector<std::string> DataFrame::names() const {
   std::vector<std::string> all;
   all.reserve(columns.size());
   for (const TableColumn& column : columns) all.push_back(column.name);
   return all;
 }
 
-TENON_LAZY_ENTRY TENON_COLD DataFrame DataFrame::select(std::span<const std::size_t> chosen) const {
+TENON_LAZY_ENTRY DataFrame DataFrame::select(std::span<const std::size_t> chosen) const {
   DataFrame part{.skipped = skipped, .source = source, .has_names = has_names};
   for (const std::size_t row : chosen) {
     if (row >= rows())
@@ -61,7 +61,7 @@ TENON_LAZY_ENTRY TENON_COLD DataFrame DataFrame::select(std::span<const std::siz
   return part;
 }
 
-TENON_LAZY_ENTRY TENON_COLD std::size_t DataFrame::position(const ColumnRef& column) const {
+TENON_LAZY_ENTRY std::size_t DataFrame::position(const ColumnRef& column) const {
   return detail::located(source,
                          [&] { return detail::ColumnFinder<>{names(), columns.size()}.find(column); });
 }

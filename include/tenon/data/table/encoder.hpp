@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/array_source.hpp"
@@ -21,9 +22,10 @@ namespace tenon {
 /// scales once, from the training rows, and then prepares all rows alike.
 class TableEncoder {
  public:
-  TENON_LAZY_ENTRY explicit TableEncoder(const DataFrame& train, const EncoderOptions& options = {});
+  TENON_LAZY_ENTRY TENON_COLD explicit TableEncoder(const DataFrame& train,
+                                                    const EncoderOptions& options = {});
 
-  TENON_LAZY_ENTRY [[nodiscard]] static TableEncoder load(const std::filesystem::path& path);
+  TENON_LAZY_ENTRY [[nodiscard]] TENON_COLD static TableEncoder load(const std::filesystem::path& path);
 
   TENON_LAZY_ENTRY void save(const std::filesystem::path& path) const;
 
@@ -31,7 +33,7 @@ class TableEncoder {
   [[nodiscard]] std::size_t width() const { return fitted_.width; }
 
   /// What each input is, such as "age" or "port=S", up to any padding.
-  TENON_LAZY_ENTRY [[nodiscard]] std::vector<std::string> features() const;
+  TENON_LAZY_ENTRY [[nodiscard]] TENON_COLD std::vector<std::string> features() const;
 
   /// How many indices all the categories take together, which is the size of an `Embedding` for them.
   [[nodiscard]] std::size_t vocabulary_size() const {
@@ -66,7 +68,7 @@ class TableEncoder {
  private:
   TENON_LAZY explicit TableEncoder(detail::FittedColumns fitted) : fitted_{std::move(fitted)} {}
 
-  TENON_LAZY_ENTRY void fit(const DataFrame& train, const EncoderOptions& options);
+  TENON_LAZY_ENTRY TENON_COLD void fit(const DataFrame& train, const EncoderOptions& options);
 
   detail::FittedColumns fitted_;
 };

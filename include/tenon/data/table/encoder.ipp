@@ -100,12 +100,11 @@ TENON_LAZY [[nodiscard]] TENON_COLD ColumnFinder<> finder_for(const DataFrame& f
 
 }  // namespace detail
 
-TENON_LAZY_ENTRY TENON_COLD TableEncoder::TableEncoder(const DataFrame& train,
-                                                       const EncoderOptions& options) {
+TENON_LAZY_ENTRY TableEncoder::TableEncoder(const DataFrame& train, const EncoderOptions& options) {
   detail::located(train.source, [&] { fit(train, options); });
 }
 
-TENON_LAZY_ENTRY TENON_COLD TableEncoder TableEncoder::load(const std::filesystem::path& path) {
+TENON_LAZY_ENTRY TableEncoder TableEncoder::load(const std::filesystem::path& path) {
   TableEncoder encoder{detail::read_encoder(path)};
   if (encoder.features().size() > encoder.width())
     detail::fail(path.string(), ": corrupt: its width is too small");
@@ -116,7 +115,7 @@ TENON_LAZY_ENTRY void TableEncoder::save(const std::filesystem::path& path) cons
   detail::write_encoder(path, fitted_);
 }
 
-TENON_LAZY_ENTRY TENON_COLD std::vector<std::string> TableEncoder::features() const {
+TENON_LAZY_ENTRY std::vector<std::string> TableEncoder::features() const {
   std::vector<std::string> names;
   for (const detail::ColumnEncoding& input : fitted_.inputs) {
     const bool one_hot = fitted_.one_hot && input.type == ColumnType::category;
@@ -181,7 +180,7 @@ TENON_LAZY_ENTRY xt::xarray<float> TableEncoder::targets(const DataFrame& frame)
   });
 }
 
-TENON_LAZY_ENTRY TENON_COLD void TableEncoder::fit(const DataFrame& train, const EncoderOptions& options) {
+TENON_LAZY_ENTRY void TableEncoder::fit(const DataFrame& train, const EncoderOptions& options) {
   if (train.rows() == 0) detail::fail("there are no rows to fit an encoder on");
   fitted_ = {.one_hot = options.encoding == CategoryEncoding::one_hot,
              .unnamed_columns = train.has_names ? 0 : train.columns.size()};

@@ -12,6 +12,7 @@
 #include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/arrays/allocate.hpp"
+#include "tenon/data/boxed.hpp"
 #include "tenon/data/io/limits.hpp"
 #include "tenon/data/io/pull_iterator.hpp"
 #include "tenon/data/table/numeric_rows.hpp"
@@ -65,7 +66,7 @@ class TableReader {
 
 template <Storable T>
 TableReader<T>::TableReader(const std::filesystem::path& path, TableOptions options, const ReadLimits& limits)
-    : source_{std::make_shared<const detail::TableSource<>>(path, std::move(options), limits)} {}
+    : source_{detail::boxed<const detail::TableSource<>>(path, std::move(options), limits)} {}
 
 template <Storable T>
 std::vector<SkippedLine> TableReader<T>::skipped() const {
@@ -97,7 +98,7 @@ struct Table {
 template <Storable T = float>
 Table<T> read_table(const std::filesystem::path& path, TableOptions options = {},
                     const ReadLimits& limits = {}) {
-  const auto source = std::make_shared<const detail::TableSource<>>(path, std::move(options), limits);
+  const auto source = detail::boxed<const detail::TableSource<>>(path, std::move(options), limits);
   return detail::located(source->file->name(), [&] {
     const std::size_t count = detail::TableRows<>{*source, source->options.allow_missing}.count(sizeof(T));
     const std::size_t width = source->columns.size();

@@ -1,5 +1,6 @@
 #include "tenon/data/augment/geometry.ipp"
 #include "tenon/data/augment/intensity.ipp"
+#include "tenon/data/boxed.ipp"
 #include "tenon/data/pipeline/adaptors/interleave.ipp"
 #include "tenon/data/pipeline/adaptors/map.ipp"
 #include "tenon/data/pipeline/adaptors/shuffle.ipp"

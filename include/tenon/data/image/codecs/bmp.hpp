@@ -14,7 +14,6 @@
 #include <cstdlib>
 #include <cstring>
 #include <limits>
-#include <memory>
 #include <string>
 #include <string_view>
 
@@ -22,7 +21,7 @@
 #include "tenon/core/error.hpp"
 #include "tenon/data/image/codecs/codec.hpp"
 #include "tenon/data/io/byte_stream.hpp"
-#include "tenon/data/io/file.hpp"
+#include "tenon/data/io/handle.hpp"
 
 // stb_image unpacks the pixels. It misreads some of BMP's seven headers, takes missing bytes for zeros and
 // gives no palette indices, so it is handed the checked rows under one plain header, with a palette of greys.
@@ -77,7 +76,7 @@ class BmpFile {
         plain_header().append(bytes_.substr(rows_offset_, header_.size.height * row_bytes()));
     if (file.size() > std::numeric_limits<int>::max()) unsupported("BMP of over 2 GiB is not supported");
     int ignored = 0;
-    const std::unique_ptr<stbi_uc, ReleaseWith<stbi_image_free>> pixels{
+    const CHandle<stbi_uc, stbi_image_free> pixels{
         stbi_load_from_memory(c_bytes(file.data()), static_cast<int>(file.size()), &ignored, &ignored,
                               &ignored, static_cast<int>(header_.channels))};
     if (!pixels) unsupported("this form of BMP is not supported: ", stbi_failure_reason());
@@ -111,7 +110,7 @@ class BmpFile {
     }
   }
 
-  void read_palette(std::string_view entries, std::size_t entry_bytes) {
+  TENON_COLD void read_palette(std::string_view entries, std::size_t entry_bytes) {
     header_.palette.assign(256, opaque_black);
     for (std::size_t i = 0; i < std::min(entries.size() / entry_bytes, header_.palette.size()); ++i) {
       const unsigned char* const bgr = c_bytes(entries.data()) + (i * entry_bytes);

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/context.hpp"
 #include "tenon/data/image/image.hpp"
 #include "tenon/data/io/byte_stream.hpp"
@@ -52,7 +53,7 @@ inline bool install(ImageCodec& slot, ImageCodec codec) noexcept {
 }
 
 template <class... Parts>
-[[noreturn]] void unsupported(const Parts&... parts) {
+[[noreturn]] TENON_COLD void unsupported(const Parts&... parts) {
   throw Unsupported{text(parts...)};
 }
 

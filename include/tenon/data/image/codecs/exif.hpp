@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <string_view>
 
+#include "tenon/core/config.hpp"
 #include "tenon/data/image/codecs/codec.hpp"
 #include "tenon/data/io/byte_stream.hpp"
+#include "tenon/data/lazy.hpp"
 
 namespace tenon::detail {
 
@@ -14,7 +16,7 @@ inline constexpr std::string_view exif_prefix{"Exif\0\0", 6};
 
 /// The orientation in an EXIF block, from 1 to 8. As in viewers, it is 1 if the block gives none that is
 /// valid.
-inline int exif_orientation(std::string_view exif) {
+TENON_LAZY TENON_COLD int exif_orientation(std::string_view exif) {
   while (exif.starts_with(exif_prefix)) exif.remove_prefix(exif_prefix.size());
   const bool big_endian = exif.starts_with("MM");
   if (!big_endian && !exif.starts_with("II")) return 1;

@@ -8,13 +8,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <memory>
 #include <string_view>
 #include <vector>
 
 #include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/image/codecs/codec.hpp"
+#include "tenon/data/io/handle.hpp"
 
 namespace tenon::detail {
 
@@ -23,7 +23,7 @@ class GifFile {
  public:
   TENON_COLD explicit GifFile(std::string_view bytes) : rest_{bytes} {
     int error = 0;
-    file_.reset(DGifOpen(this, supply, &error));
+    file_.reset(DGifOpen(this, read_bytes, &error));
     if (!file_) refuse(error);
     for (GifRecordType record = UNDEFINED_RECORD_TYPE; record != IMAGE_DESC_RECORD_TYPE;) {
       const int status = DGifGetRecordType(file_.get(), &record);
@@ -67,11 +67,9 @@ class GifFile {
   }
 
  private:
-  struct Close {
-    void operator()(GifFileType* file) const { DGifCloseFile(file, nullptr); }
-  };
+  static void close(GifFileType* file) { DGifCloseFile(file, nullptr); }
 
-  static int supply(GifFileType* file, GifByteType* out, int wanted) {
+  static int read_bytes(GifFileType* file, GifByteType* out, int wanted) {
     auto& self = *static_cast<GifFile*>(file->UserData);
     const std::size_t count = self.rest_.copy(reinterpret_cast<char*>(out), static_cast<std::size_t>(wanted));
     self.rest_.remove_prefix(count);
@@ -102,7 +100,7 @@ class GifFile {
   std::string_view rest_;
   bool starved_ = false;
   int transparent_ = NO_TRANSPARENT_COLOR;
-  std::unique_ptr<GifFileType, Close> file_;
+  CHandle<GifFileType, close> file_;
 };
 
 inline ImageHeader read_gif_header(std::string_view bytes) { return GifFile{bytes}.header(); }

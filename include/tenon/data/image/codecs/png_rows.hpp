@@ -8,7 +8,6 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
-#include <memory>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -29,7 +28,7 @@ namespace tenon::detail {
 TENON_LAZY class PngInflater {
  public:
   explicit PngInflater(std::span<const std::string_view> parts) : parts_{parts} {
-    isal_inflate_init(state_.get());
+    isal_inflate_init(state_);
     state_->crc_flag = ISAL_ZLIB_NO_HDR_VER;
   }
 
@@ -39,7 +38,7 @@ TENON_LAZY class PngInflater {
       const auto wanted = static_cast<std::uint32_t>(std::min(out.size(), chunk_bytes));
       state_->next_out = out.data();
       state_->avail_out = wanted;
-      const int status = isal_inflate(state_.get());
+      const int status = isal_inflate(state_);
       if (status != ISAL_DECOMP_OK) fail("corrupt PNG: the compressed data is not valid");
       out = out.subspan(wanted - state_->avail_out);
       if (state_->avail_out == 0) continue;
@@ -67,7 +66,8 @@ TENON_LAZY class PngInflater {
 
   std::span<const std::string_view> parts_;
   int header_bytes_ = 2;
-  std::unique_ptr<inflate_state> state_ = std::make_unique_for_overwrite<inflate_state>();
+  Scratch memory_{sizeof(inflate_state)};
+  inflate_state* state_ = new (memory_.span().data()) inflate_state;
 };
 
 /// The neighbour that is nearest to `left + up - corner`, and of two that are as near, the first.

@@ -70,7 +70,8 @@ TENON_LAZY bool has_image_extension(std::string_view name) {
                                                         ".gif",  ".tif",  ".tiff", ".webp", ".ppm",  ".pgm",
                                                         ".heic", ".heif", ".avif", ".jxl"};
   const std::size_t dot = name.rfind('.');
-  return dot != std::string_view::npos && std::ranges::count(extensions, lower_case(name.substr(dot))) > 0;
+  return dot != std::string_view::npos &&
+         std::count(extensions.begin(), extensions.end(), lower_case(name.substr(dot))) > 0;
 }
 
 }  // namespace tenon::detail

@@ -8,7 +8,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <memory>
 #include <string_view>
 
 #include "tenon/core/config.hpp"
@@ -16,7 +15,7 @@
 #include "tenon/data/image/codecs/codec.hpp"
 #include "tenon/data/image/codecs/exif.hpp"
 #include "tenon/data/io/byte_stream.hpp"
-#include "tenon/data/io/file.hpp"
+#include "tenon/data/io/handle.hpp"
 
 namespace tenon::detail {
 
@@ -65,7 +64,7 @@ class WebpFile {
     return WebPDemuxGetI(demuxer_.get(), feature);
   }
 
-  std::unique_ptr<WebPDemuxer, ReleaseWith<WebPDemuxDelete>> demuxer_;
+  CHandle<WebPDemuxer, WebPDemuxDelete> demuxer_;
   WebPIterator frame_{};
   WebPBitstreamFeatures features_{};
   ImageHeader header_;

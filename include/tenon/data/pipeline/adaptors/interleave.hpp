@@ -12,6 +12,8 @@
 #include <utility>
 #include <vector>
 
+#include "tenon/core/config.hpp"
+#include "tenon/core/error.hpp"
 #include "tenon/core/random.hpp"
 #include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/adaptor.hpp"
@@ -28,7 +30,7 @@ namespace detail {
 
 using Paths = std::vector<std::filesystem::path>;
 
-TENON_LAZY_ENTRY void check_exist(const Paths& files);
+TENON_LAZY_ENTRY TENON_COLD void check_exist(const Paths& files);
 
 template <class Open>
 struct Interleaving : SourceStage {

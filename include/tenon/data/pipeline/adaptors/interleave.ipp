@@ -5,14 +5,13 @@
 #include <string>
 #include <system_error>
 
-#include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/adaptors/interleave.hpp"
 
 namespace tenon::detail {
 
-TENON_LAZY_ENTRY TENON_COLD void check_exist(const Paths& files) {
+TENON_LAZY_ENTRY void check_exist(const Paths& files) {
   if (files.empty()) fail("interleave: the list of files is empty");
   std::string first;
   std::size_t missing = 0;

@@ -130,7 +130,7 @@ TENON_LAZY class HeaderSearch {
   // A dash is how a row of units says "none". It means a missing value if later rows have it too.
   [[nodiscard]] TENON_COLD bool is_only_dashes(std::size_t at) const {
     const auto dashes = [](const SampledRecord* line) {
-      return static_cast<std::size_t>(std::ranges::count(line->cells, "-"));
+      return static_cast<std::size_t>(std::count(line->cells.begin(), line->cells.end(), "-"));
     };
     return dashes(lines_[at]) == written(at) && !options_->codes.contains("-") &&
            std::ranges::none_of(lines_.subspan(at + 1), dashes);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/data/lazy.hpp"
 #include "tenon/data/table/layout/column_types.hpp"
 #include "tenon/data/table/options.hpp"
@@ -23,7 +24,7 @@ struct TableLayout {
   std::uint64_t first_line = 1;                         ///< Where the rows may begin.
 };
 
-TENON_LAZY_ENTRY TableLayout find_layout(TextLines<> text, const TableOptions& options);
+TENON_LAZY_ENTRY TENON_COLD TableLayout find_layout(TextLines<> text, const TableOptions& options);
 
 }  // namespace tenon::detail
 

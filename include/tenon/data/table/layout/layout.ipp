@@ -77,7 +77,7 @@ TENON_LAZY TENON_COLD void take_header_from_comment(const TableSample<>& sample,
   }
 }
 
-TENON_LAZY_ENTRY TENON_COLD TableLayout find_layout(TextLines<> text, const TableOptions& options) {
+TENON_LAZY_ENTRY TableLayout find_layout(TextLines<> text, const TableOptions& options) {
   const TableSample<> sample{std::move(text), options};
   const WordCodes codes = all_codes(options);
   const std::vector<const SampledRecord*> lines = candidate_lines(sample, codes, options);

@@ -27,7 +27,8 @@ struct SampledRecord {
 };
 
 TENON_LAZY inline bool is_requested(std::uint64_t line, const TableOptions& options) {
-  return line <= options.skip_lines || std::ranges::binary_search(options.ignore_lines, line);
+  return line <= options.skip_lines ||
+         std::binary_search(options.ignore_lines.begin(), options.ignore_lines.end(), line);
 }
 
 /// The start of a table, split into records: all that is above the rows, and enough rows to judge by.

@@ -117,7 +117,7 @@ TENON_LAZY [[gnu::noinline]] inline RecordExtent add_any_cell(std::string_view t
   cells.push_back(whole.ends_with('"') ? trimmed(whole.substr(1, whole.size() - 2)) : whole);
   // A stray mark that pairs with one on a later line would swallow the rows between them.
   const bool runs_on = whole.size() > close + 1 - start;
-  const auto breaks = static_cast<std::size_t>(std::ranges::count(whole, '\n'));
+  const auto breaks = static_cast<std::size_t>(std::count(whole.begin(), whole.end(), '\n'));
   return {.size = end, .closed = !runs_on || breaks == 0, .breaks = breaks};
 }
 

@@ -137,7 +137,7 @@ TENON_LAZY class TextLines {
       text_.replace(first, std::string::npos, *decoded);
     }
     if (const std::size_t zero = text_.find('\0', first); zero != std::string::npos) {
-      fail("line ", next_number_ + std::ranges::count(std::string_view{text_}.substr(0, zero), '\n'),
+      fail("line ", next_number_ + std::count(text_.data(), text_.data() + zero, '\n'),
            ": expected UTF-8, or UTF-16 with a byte-order mark, found binary data");
     }
     unify_line_ends(first);
