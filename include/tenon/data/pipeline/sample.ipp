@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "tenon/core/config.hpp"
+#include "tenon/core/error.hpp"
 #include "tenon/data/pipeline/sample.hpp"
 
 namespace tenon {
