@@ -11,6 +11,7 @@
 #include <span>
 #include <string>
 #include <type_traits>
+#include <utility>
 
 #include "tenon/core/config.hpp"
 #include "tenon/core/dtype.hpp"
