@@ -61,7 +61,9 @@ def merge(name: str, headers: list[Path], sources: list[Path]) -> Path:
 
 
 def merge_library() -> Path:
-    LIBRARY.write_text("".join(f'#include "{path}"  // NOLINT\n' for path in files("include/**/*.[hic]pp")))
+    """The precompiled sources come first, because they may configure a header."""
+    paths = files("include/**/*.cpp") + files("include/**/*.[hi]pp")
+    LIBRARY.write_text("".join(f'#include "{path}"  // NOLINT\n' for path in paths))
     return LIBRARY
 
 
