@@ -40,12 +40,12 @@ class Machine {
 
   template <class T>
   T* zeros(tenon::Index count) {
-    return reinterpret_cast<T*>(buffers_.emplace_back(count * sizeof(T)).data());
+    return reinterpret_cast<T*>(buffers_.emplace_back(device_.allocate(count * sizeof(T))).data());
   }
 
  private:
-  std::vector<tenon::Cpu::Device::Buffer> buffers_;
   tenon::Cpu::Device device_{{}};
+  std::vector<tenon::Cpu::Device::Buffer> buffers_;
 
  public:
   tenon::Cpu::Engine engine{device_, zeros<std::byte>(static_cast<tenon::Index>(device_.workspace_bytes()))};
@@ -56,8 +56,7 @@ class Machine {
 /// Times the passes of training. Backward gives the gradients of the input and of every weight.
 inline void time_layer(Stopwatch watch, const tenon::detail::BoundLayer<tenon::Cpu>& layer) {
   const tenon::detail::LayerCounts& counts = layer.counted;
-  const tenon::detail::WeightStore<tenon::Cpu> weights{
-      {}, layer.inventory, static_cast<std::size_t>(counts.trainable + counts.fixed) * sizeof(float), {}};
+  const auto weights = tenon::detail::WeightStore::make(tenon::Cpu{}, layer.inventory, {});
   const tenon::Index output_size = layer.output.rows * layer.output.cols;
   const tenon::Index inputs = layer.capacity * layer.input_size;
   const tenon::Index outputs = layer.capacity * output_size;
@@ -68,7 +67,7 @@ inline void time_layer(Stopwatch watch, const tenon::detail::BoundLayer<tenon::C
   };
   tenon::detail::BoundLayer<tenon::Cpu>::Call call{
       .engine = machine.engine,
-      .bindings = {weights.data(), weights.inventory.weights.data(), &machine.state, &machine.batch},
+      .bindings = {weights->data<float>(), weights->inventory.weights.data(), &machine.state, &machine.batch},
       .sink = {machine.zeros<float>(counts.trainable)},
       .saved = memory(layer.training.saved),
       .scratch = memory(layer.training.scratch),

@@ -81,7 +81,7 @@ Operation optimizer(std::string name, O optimizer, Clip clip = {}) {
               Machine machine;
               machine.state.rate = machine.state.scheduled_rate = optimizer.learning_rate;
               watch.shape = {static_cast<std::size_t>(size)};
-              const WeightEntry entry{"", Parameter{"", {size}, init::zeros}, watch.shape};
+              const WeightEntry entry{"", Parameter{"", {size}, init::zeros}, 0};
               const Index stride = aligned(size);
               const Updater<float, O> updater{
                   optimizer, machine.values(stride), machine.zeros<float>(stride * O::slots),

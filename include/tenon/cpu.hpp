@@ -1,8 +1,6 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
-#include <cstdlib>
 #include <string>
 
 #include "tenon/backend/cpu/engine.hpp"
@@ -21,27 +19,20 @@ struct Cpu {
 
   class Device : public detail::HostDevice {
    public:
-    explicit Device(const Cpu& policy) : threads_{policy.threads == 0 ? default_threads() : policy.threads} {
+    explicit Device(const Cpu& policy)
+        : threads_{policy.threads == 0 ? detail::cpu::default_threads() : policy.threads} {
       if (threads_ < 0) detail::fail("Cpu needs a positive number of threads, not ", threads_);
     }
 
     [[nodiscard]] int threads() const { return threads_; }
-    [[nodiscard]] std::size_t workspace_bytes() const { return Cpu::workspace_bytes(threads_); }
-    [[nodiscard]] std::string describe() const {
+    [[nodiscard]] std::size_t workspace_bytes() const override { return Cpu::workspace_bytes(threads_); }
+    [[nodiscard]] TENON_COLD std::string describe() const override {
       return detail::text("the CPU with ",
                           detail::cpu::lanes == 16 ? "AVX-512" : hwy::TargetName(HWY_STATIC_TARGET), ", ",
                           threads_, threads_ == 1 ? " thread" : " threads");
     }
 
    private:
-    /// OpenMP knows nothing of quotas.
-    static int default_threads() {
-      const int threads = omp_get_max_threads();
-      if (std::getenv("OMP_NUM_THREADS") != nullptr || threads != omp_get_num_procs()) return threads;
-      return static_cast<int>(
-          std::min(static_cast<std::size_t>(threads), detail::ControlGroups::own().cpu_quota()));
-    }
-
     int threads_;
   };
 

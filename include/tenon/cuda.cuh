@@ -24,7 +24,7 @@ struct Cuda {
   struct Device : detail::gpu::Device {
     explicit Device(const Cuda& policy)
         : detail::gpu::Device{policy.device, policy.precision, policy.check_layers, policy.cudnn} {}
-    [[nodiscard]] static std::size_t workspace_bytes() { return Engine::workspace_bytes; }
+    [[nodiscard]] std::size_t workspace_bytes() const override { return Engine::workspace_bytes; }
   };
 
   static constexpr int inbox_slots = Inbox::slots;

@@ -30,5 +30,6 @@
 #include "tenon/data/table/table.hpp"
 #include "tenon/data/table/table_windows.hpp"
 #include "tenon/data/table/table_writer.hpp"
+#include "tenon/store/checkpoint_file.hpp"
 #include "tenon/store/pictures.hpp"
 #include "tenon/store/weights.hpp"

@@ -12,10 +12,9 @@
 #include <vector>
 
 #include "tenon/compose/sequential.hpp"
-#include "tenon/losses/losses.hpp"
+#include "tenon/losses/loss.hpp"
 #include "tenon/model/layer_probe.hpp"
 #include "tenon/reference.hpp"
-#include "tenon/train/step/scoring.hpp"
 
 // Checks a layer's or a loss's gradients against finite differences, in double, on random data.
 
@@ -91,7 +90,7 @@ inline GradientCheck check_layer(const BoundLayer<Reference<double>>& layer, Ind
   LayerProbe probe{layer, {}, /*gap=*/3, options.seed};
 
   // Initial weights of exactly 0 or 1 would hide a missing term or factor.
-  Weights<double> point = probe.store.read(probe.store.data());
+  Weights<double> point = probe.store->read(probe.store->data<double>());
   std::uint64_t draws = 0;
   for (auto& tensor : point) {
     for (double& value : tensor.values) value += 0.4 * random.uniform(draws++) - 0.2;
@@ -104,7 +103,7 @@ inline GradientCheck check_layer(const BoundLayer<Reference<double>>& layer, Ind
       uniform_values(random.fork(2), samples * layer.output.rows * layer.output.cols, -1, 1);
 
   const auto objective = [&] {
-    probe.store.replace(point);
+    probe.store->replace(point);
     const std::vector<double> output = probe.forward(input);
     return std::inner_product(output.begin(), output.end(), weighting.begin(), probe.penalty());
   };

@@ -7,7 +7,8 @@
 #include <string>
 #include <utility>
 
-#include "tenon/mpi/process_group.hpp"
+#include "tenon/mpi/batch_source.hpp"
+#include "tenon/mpi/linked_group.hpp"
 #include "tenon/train/options.hpp"
 
 #if defined(__CUDACC__)
@@ -20,8 +21,8 @@ namespace tenon {
 /// weights. The Trainer's Batch is each rank's.
 struct DataParallel {
   using Setting = OneProcess::Setting;
-  template <class Plan>
-  using Peers = detail::Peers<Plan>;
+  template <class B>
+  using Group = detail::LinkedGroup<B>;
 
   /// How much of the gradient is summed at a time, while backward goes on.
   std::size_t bucket_bytes = std::size_t{4} << 20;

@@ -18,7 +18,7 @@ struct CpuEngine {
   explicit CpuEngine(Cpu policy) : device{policy} {}
 
   Cpu::Device device;
-  Cpu::Device::Buffer workspace = Cpu::Device::allocate(device.workspace_bytes());
+  Cpu::Device::Buffer workspace = device.allocate(device.workspace_bytes());
   Cpu::Engine engine{device, workspace.data()};
 };
 
@@ -102,7 +102,7 @@ TEST_CASE("denormals are flushed inside kernels, and nowhere else") {
 }
 
 TEST_CASE("more memory than the machine has is refused before it is touched") {
-  CHECK_THROWS_AS(static_cast<void>(Cpu::Device::allocate(std::size_t{1} << 50)), OutOfMemory);
+  CHECK_THROWS_AS(static_cast<void>(Cpu::Device{{}}.allocate(std::size_t{1} << 50)), OutOfMemory);
 }
 
 TEST_CASE("a short job runs whichever way proved faster, and a long one is never tried alone") {

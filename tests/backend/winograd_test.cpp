@@ -36,7 +36,7 @@ void check_outlier(const LayerCase& layer, double outlier) {
   input[input.size() / 2 + input.size() / 37] = outlier;
   detail::LayerProbe<Oracle> oracle{layer.oracle, {}, 0};
   detail::LayerProbe<Cpu> tested{layer.tested, {2}, 0};
-  oracle.store.replace(tested.store.read(tested.store.data()));
+  oracle.store->replace(tested.store->read(tested.store->data<float>()));
   const Numbers expected = oracle.forward(input);
   CHECK_EQ(share_wrong(tested.forward(input), expected), 0);
 

@@ -12,7 +12,7 @@ foreach(folder backend callbacks compose layers losses optimizers predict suppor
     file(STRINGS ${source} shared REGEX "support/backend.hpp")
     if(shared)
       string(APPEND includes "#include \"${source}\"\n")
-    elseif(folder STREQUAL support)
+    elseif(folder STREQUAL "support")
       list(APPEND suite ${source})
     endif()
   endforeach()

@@ -12,7 +12,7 @@ namespace {
 
 Numbers drawn(const Initializer& rule, const std::vector<std::size_t>& shape) {
   Numbers values(std::accumulate(shape.begin(), shape.end(), std::size_t{1}, std::multiplies{}));
-  detail::initialize(std::span{values}, shape, rule, Random{Seed{3}});
+  detail::initialize({values.data(), std::ssize(values), sizeof(double)}, shape, rule, Random{Seed{3}});
   return values;
 }
 

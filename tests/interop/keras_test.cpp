@@ -260,7 +260,7 @@ TEST_CASE("saving and loading take no copy of the weights") {
   const Folder folder;
   // 16 MB, in rows that do not divide a chunk.
   Model model{Sequential{Input<1333>{}, Dense<3001>{.kernel_initializer = init::zeros}}, Plain{}};
-  const std::span kernel{model.store()->data(), std::size_t{1333} * 3001};
+  const std::span kernel{model.store()->data<float>(), std::size_t{1333} * 3001};
   std::iota(kernel.begin(), kernel.end(), 0.0F);
   CHECK_EQ(0, test::in_child([&] {
              rlim_t pages = 0;

@@ -159,6 +159,18 @@ TEST_CASE("a loss that pools the batch pools it over the ranks") {
   CHECK(relative_difference(model.weights(), alone.weights()) < 1e-5);
 }
 
+TEST_CASE("fit(x, y) deals the arrays' samples out as it does pairs") {
+  const LabelledPoints pairs = labelled_points(8 * rank_count() + 1);
+  std::vector<float> x;
+  std::vector<int> y;
+  for (const auto& [input, label] : pairs) x.insert(x.end(), input.begin(), input.end()), y.push_back(label);
+  Model expected{plain_net, cpu};
+  plain_trainer(expected, tiny_buckets).fit(pairs, {.epochs = 2, .log = nullptr});
+  Model model{plain_net, cpu};
+  plain_trainer(model, tiny_buckets).fit(x, y, {.epochs = 2, .log = nullptr});
+  CHECK(weight_bits(model) == weight_bits(expected));
+}
+
 TEST_CASE("a bucket leaves once it and all after it are complete") {
   struct Recorder {
     std::vector<std::pair<const float*, Index>> started;

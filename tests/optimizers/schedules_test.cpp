@@ -1,7 +1,7 @@
 #include "tenon/optimizers/schedules.hpp"
 
 #include "support/tensors.hpp"
-#include "tenon/core/confusion_matrix.hpp"
+#include "tenon/core/run/confusion_matrix.hpp"
 
 namespace tenon::test {
 namespace {

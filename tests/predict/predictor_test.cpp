@@ -49,8 +49,7 @@ void check_predictor(const Net& net, Batch<Capacity> batch) {
 
 /// It inherits Dense's request to prepare the kernel, but reads the kernel itself.
 struct OwnDense : Dense<5, NoBias> {
-  [[maybe_unused]] static constexpr bool takes_activation = false;
-  [[maybe_unused]] static constexpr bool is_affine = false;
+  [[maybe_unused]] static constexpr LayerTraits traits{};
 
   template <class T, class In, class Out>
   void forward(auto pass, Tensor<const T, In> x, Tensor<T, Out> y) const {

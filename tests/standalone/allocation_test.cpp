@@ -101,7 +101,7 @@ TEST_CASE("the count sees malloc and new") {
              std::free(memory);
            }),
            1);
-  CHECK_EQ(allocations_in([] { CHECK(detail::HostBuffer{64}.data()); }), 1);
+  CHECK_EQ(allocations_in([] { CHECK(detail::allocate_on_host({}, 64).data()); }), 1);
 }
 
 TEST_CASE("a training step and a prediction allocate nothing") {

@@ -14,6 +14,7 @@
 #include "support/child.hpp"
 #include "tenon/cpu.hpp"
 #include "tenon/data.hpp"
+#include "tenon/store/checkpoint_folder.hpp"
 #include "tenon/tenon.hpp"
 
 // A run within what a cluster does to a process: limits on its memory, forks, pinned threads and NFS. It is a
@@ -140,7 +141,7 @@ TEST_CASE("pinned: pipelines keep every processor when OpenMP pins the main thre
   if (const char* before = std::getenv("TENON_TEST_CPUS")) {
     const Wide run;
     REQUIRE_LT(own_cpus(), std::stoi(before));
-    CHECK_EQ(Workers{}.count, std::min(std::stoul(before), detail::ControlGroups::own().cpu_quota()));
+    CHECK_EQ(Workers{}.count, std::min(std::stoul(before), detail::cpu_quota()));
     CHECK_EQ(*(std::vector{0} | map([](int /*element*/) { return own_cpus(); }, Workers{})).begin(),
              std::stoi(before));
     return;
@@ -158,8 +159,8 @@ TEST_CASE("pinned: pipelines keep every processor when OpenMP pins the main thre
 TEST_CASE("a checkpoint folder is locked on NFS too, and the lock leaves no file") {
   const Folder folder;
   {
-    const detail::CheckpointFolder held{folder.path()};
-    CHECK_REFUSED("another run", detail::CheckpointFolder{folder.path()});
+    const detail::CheckpointFolder<> held{folder.path()};
+    CHECK_REFUSED("another run", detail::CheckpointFolder<>{folder.path()});
   }
   CHECK(is_empty(folder.path()));
 }

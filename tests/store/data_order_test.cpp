@@ -6,6 +6,8 @@
 #include <ranges>
 
 #include "store/small_run.hpp"
+#include "tenon/train/batches/data_reader.hpp"
+#include "tenon/train/batches/targets.hpp"
 
 // The order in which `fit` reads its data, and its place there across checkpoints.
 
@@ -25,17 +27,23 @@ Numbers sorted(Numbers values) {
   return values;
 }
 
+/// For elements that have no target.
+struct AsInputs {
+  void operator()(const auto& element, const auto& visit) const { visit(element, 0, detail::Unweighted{}); }
+};
+
 /// Two passes as `fit` would make them.
 template <class Data>
 std::pair<Numbers, Numbers> two_passes(Data data) {
   std::uint64_t passes = 0;
   std::optional<Random> shuffle;
   if (detail::layout_of(data).order == detail::Order::random_access) shuffle = Random{Seed{1}};
-  detail::Cursor cursor{data, passes};
+  detail::DataReader reader{std::make_unique<detail::DatasetOf<Data&, AsInputs>>(data), passes};
   const auto pass = [&] {
     Numbers seen;
-    while (cursor.next(shuffle, [&](const auto& element) {
-      for (const int number : detail::values_of(element)) seen.push_back(number);
+    const auto note = [&](Index /*i*/, double number) { seen.push_back(static_cast<int>(number)); };
+    while (reader.next(shuffle, [&](const detail::AnyElement& element) {
+      detail::each_value(element.input, 0, element.input.size, note);
     })) {
     }
     return seen;

@@ -1,5 +1,8 @@
 #include "tenon/store/weights.hpp"
 
+#include "tenon/data/arrays/npz.hpp"
+#include "tenon/data/arrays/npz_writer.hpp"
+
 #if !defined(_WIN32)
 #include <sys/resource.h>
 #endif

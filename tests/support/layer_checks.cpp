@@ -13,7 +13,8 @@ constexpr Index keras_samples = 3;
 
 template <class B>
 void load_formula_weights(detail::LayerProbe<B>& probe) {
-  probe.store.replace(formula_weights(widened(probe.store.read(probe.store.data()))));
+  probe.store->replace(
+      formula_weights(widened(probe.store->read(probe.store->template data<typename B::Scalar>()))));
 }
 
 /// Everything that a prediction, and then a training pass, give.
@@ -34,7 +35,7 @@ Tensors trace_of(const detail::BoundLayer<B>& layer, const B& policy, Index samp
   append(all, probe.backward(output_gradient), ":gradient");
   if (probe.penalty() != 0) all.push_back({"penalty", {}, {probe.penalty()}});
 
-  const Tensors after = widened(probe.store.read(probe.store.data()));
+  const Tensors after = widened(probe.store->read(probe.store->template data<typename B::Scalar>()));
   for (std::size_t i = 0; i < after.size(); ++i) {
     if (!layer.inventory.weights[i].declared.trainable) all.push_back(after[i]);
   }

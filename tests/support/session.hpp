@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "support/tensors.hpp"
-#include "tenon/train/trainer.hpp"
+#include "tenon/tenon.hpp"
 
 namespace tenon::test {
 

@@ -36,8 +36,9 @@ using TunedModel = Model<decltype(fine_tuned(0)), Tested>;
 
 /// A budget that leaves this percentage of the activations' memory.
 template <class Plan, int Percent>
-using Squeezed = MemoryBudget<Plan::Model::weight_bytes + Plan::activations.end() +
-                              Tested::workspace_bytes(16) - Plan::activations.bytes * (100 - Percent) / 100>;
+using Squeezed =
+    MemoryBudget<Plan::Model::weight_bytes + Plan::layout.activations.end() + Tested::workspace_bytes(16) -
+                 Plan::layout.activations.bytes * (100 - Percent) / 100>;
 
 template <class... Budget>
 using InceptionPlan = detail::TrainingPlan<InceptionModel, 6, MomentumSGD, CrossEntropy<>, TopKAccuracy,
@@ -74,13 +75,14 @@ static_assert(Model<std::remove_const_t<decltype(inception_resnet_v2_net)>, Test
               54'405'901);
 
 // Batch statistics rule out splitting, unless they are frozen.
-static_assert(InceptionPlan<InceptionBudget>::recomputes && InceptionPlan<InceptionBudget>::piece == 6);
-static_assert(!TunedPlan<TunedBudget>::recomputes && TunedPlan<TunedBudget>::piece < 6);
-static_assert(!InceptionPlan<Squeezed<InceptionPlan<>, 100>>::recomputes);
+static_assert(InceptionPlan<InceptionBudget>::layout.recomputes &&
+              InceptionPlan<InceptionBudget>::layout.slice == 6);
+static_assert(!TunedPlan<TunedBudget>::layout.recomputes && TunedPlan<TunedBudget>::layout.slice < 6);
+static_assert(!InceptionPlan<Squeezed<InceptionPlan<>, 100>>::layout.recomputes);
 
 // A frozen prefix has no gradients, no optimizer state and nothing saved for backward.
-static_assert(TunedPlan<>::gradients.bytes == (64 * 64 + 64 + 64 * 4 + 16) * sizeof(float));
-static_assert(TunedPlan<>::slots.bytes == 2 * TunedPlan<>::gradients.bytes);
+static_assert(TunedPlan<>::layout.gradients.bytes == (64 * 64 + 64 + 64 * 4 + 16) * sizeof(float));
+static_assert(TunedPlan<>::layout.slots.bytes == 2 * TunedPlan<>::layout.gradients.bytes);
 static_assert(detail::needs_of<decltype(Sequential{base, base}), Mode<Tested, 6, true>, Shape<8, 5>>.saved ==
               0);
 

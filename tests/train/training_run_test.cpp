@@ -83,7 +83,7 @@ struct Late : Reference<> {
 
   struct Device : Reference::Device {
     using Reference::Device::Device;
-    static void copy(void* to, const void* from, std::size_t bytes) {
+    void copy(void* to, const void* from, std::size_t bytes) override {
       ++waits;
       HostDevice::copy(to, from, bytes);
     }

@@ -6,18 +6,14 @@
 #include <span>
 #include <string>
 
-#include "tenon/backend/observer.hpp"
+#include "tenon/backend/base.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/core/geometry.hpp"
 #include "tenon/core/view.hpp"
 
 // A backend is a small policy value, such as `Cpu{.threads = 4}`, that names two classes.
 //
-// `Device{policy}` finds the hardware, or throws.
-//   allocate(bytes)         A zeroed, 64-byte aligned `Buffer` with `data()`. Throws OutOfMemory.
-//   copy(to, from, bytes)   Between any two of host and device. Waits for earlier work and for itself.
-//   describe()              One line for a person.
-//   workspace_bytes()       What an Engine needs: the policy's `workspace_bytes(threads)`.
+// `Device{policy}` finds the hardware, or throws. It allocates and copies: see DeviceBase.
 //
 // `Engine{device, workspace}` runs kernels, in order, and allocates nothing on the device. Kernels are small
 // structs passed by value. Results depend only on the arguments and the policy, never on timing.
@@ -41,7 +37,7 @@
 // An Engine may ask to see each batch before its job, with `expect_inputs(samples)`, to pick kernels by its
 // range.
 //
-// An Engine is `Observed`: products and convolutions `note` their kernel, for the profile.
+// Products and convolutions `note` their kernel, for the profile.
 //
 // `at` stands on one element, or on a SIMD vector of neighbours in a row: see ScalarLane. `row` stands on a
 // whole row: see ScalarRow. A kernel for `map` may state `cols` as a constant, or offer its work as
@@ -116,26 +112,22 @@ template <class B>
 concept Preparing = requires { requires B::prepares; };
 
 template <class B>
-concept Backend =
-    requires(const B& policy, typename B::Device& device, std::byte* memory, std::size_t bytes) {
-      requires std::floating_point<typename B::Scalar>;
-      requires std::constructible_from<typename B::Device, const B&>;
-      requires std::constructible_from<typename B::Engine, typename B::Device&, std::byte*>;
-      requires std::derived_from<typename B::Engine, detail::Observed>;
-      requires std::constructible_from<typename B::Inbox, typename B::Engine&, std::byte*, std::size_t>;
-      { device.allocate(bytes).data() } -> std::same_as<std::byte*>;
-      device.copy(memory, memory, bytes);
-      { device.describe() } -> std::same_as<std::string>;
-      { device.workspace_bytes() } -> std::same_as<std::size_t>;
-      { B::workspace_bytes(1) } -> std::same_as<std::size_t>;
-      { B::inbox_slots } -> std::convertible_to<int>;
-      /// Kernels may still be running when a call returns, so looking at their results costs a wait.
-      { B::asynchronous } -> std::convertible_to<bool>;
-      { B::stages_results } -> std::convertible_to<bool>;
-      /// Neighbouring layers are fused.
-      { B::fuses } -> std::convertible_to<bool>;
-      /// Updating each layer as its gradient appears is faster than one pass over all the weights.
-      { B::prefers_eager_updates } -> std::convertible_to<bool>;
-    };
+concept Backend = requires {
+  requires std::floating_point<typename B::Scalar>;
+  requires std::constructible_from<typename B::Device, const B&>;
+  requires std::derived_from<typename B::Device, detail::DeviceBase>;
+  requires std::constructible_from<typename B::Engine, typename B::Device&, std::byte*>;
+  requires std::derived_from<typename B::Engine, detail::EngineBase>;
+  requires std::constructible_from<typename B::Inbox, typename B::Engine&, std::byte*, std::size_t>;
+  { B::workspace_bytes(1) } -> std::same_as<std::size_t>;
+  { B::inbox_slots } -> std::convertible_to<int>;
+  /// Kernels may still be running when a call returns, so looking at their results costs a wait.
+  { B::asynchronous } -> std::convertible_to<bool>;
+  { B::stages_results } -> std::convertible_to<bool>;
+  /// Neighbouring layers are fused.
+  { B::fuses } -> std::convertible_to<bool>;
+  /// Updating each layer as its gradient appears is faster than one pass over all the weights.
+  { B::prefers_eager_updates } -> std::convertible_to<bool>;
+};
 
 }  // namespace tenon

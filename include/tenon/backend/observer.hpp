@@ -30,23 +30,4 @@ class Observer {
   virtual void kernel(std::string_view /*name*/, double /*operations*/) {}
 };
 
-/// The base of every Engine. Without an observer, which is the usual case, each report costs one branch.
-struct Observed {
-  Observer* observer = nullptr;
-
-  /// Comes before each layer's call.
-  void announce() const {
-    if (observer != nullptr) [[unlikely]] {
-      observer->begin();
-    }
-  }
-
-  /// `products` counts multiply-adds.
-  void note(std::string_view kernel, Index products) const {
-    if (observer != nullptr) [[unlikely]] {
-      observer->kernel(kernel, 2 * static_cast<double>(products));
-    }
-  }
-};
-
 }  // namespace tenon::detail

@@ -1,18 +1,13 @@
 #pragma once
 
-#include <cmath>
-#include <cstdint>
 #include <string>
 #include <string_view>
 
+#include "tenon/callbacks/goal.hpp"
+#include "tenon/train/run_state.hpp"
 #include "tenon/train/training_run.hpp"
 
-namespace tenon {
-
-/// Which way is better. `automatic` knows the loss and the built-in metrics, and refuses to guess for others.
-enum class Goal : std::uint8_t { automatic, minimum, maximum };
-
-namespace detail {
+namespace tenon::detail {
 
 inline void check_not_negative(std::string_view owner, std::string_view option, double value) {
   if (!(value >= 0)) fail(owner, ": ", option, " must not be ", value);
@@ -27,12 +22,13 @@ class Monitor {
     check_not_negative(owner, "min_delta", min_delta);
 
     const bool held_out = name.starts_with("val_");
-    if (!run.logs_value(name)) {
+    if (!run.state.logs_value(name)) {
       std::string known;
       for (const std::string& logged : run.names()) known += text(known.empty() ? "" : ", ", logged);
 
       fail(owner, " monitors \"", name, "\", but this run logs only ", known,
-           held_out && !run.logs_value("val_loss") ? ". Give fit a Validation, or monitor \"loss\"" : "");
+           held_out && !run.state.logs_value("val_loss") ? ". Give fit a Validation, or monitor \"loss\""
+                                                         : "");
     }
     const std::string kind = name.substr(held_out ? 4 : 0);
     if (goal == Goal::automatic && kind != "loss" && !kind.ends_with("accuracy") && kind != "mean_iou") {
@@ -67,5 +63,4 @@ class Monitor {
   double sign_ = 1;
 };
 
-}  // namespace detail
-}  // namespace tenon
+}  // namespace tenon::detail

@@ -1,9 +1,10 @@
 #pragma once
 
-#include <algorithm>
+#include <memory>
 #include <string>
 
-#include "tenon/callbacks/monitor.hpp"
+#include "tenon/callbacks/goal.hpp"
+#include "tenon/train/callback.hpp"
 
 namespace tenon {
 
@@ -19,49 +20,13 @@ struct ReduceLROnPlateau {
   int cooldown = 0;
   double min_lr = 0;
 
-  class Hooks;
-};
-
-class ReduceLROnPlateau::Hooks final : public detail::Hooks {
-  static constexpr std::string_view owner = "ReduceLROnPlateau";
-
- public:
-  TENON_COLD Hooks(const ReduceLROnPlateau& given, TrainingRun& run)
-      : detail::Hooks{"reduce_lr_on_plateau"},
-        options_{given},
-        monitor_{owner, given.monitor, given.goal, given.min_delta, run} {
-    if (!(given.factor > 0 && given.factor < 1)) {
-      detail::fail(owner, ": factor must be above 0 and below 1, not ", given.factor);
-    }
-    detail::check_not_negative(owner, "patience", given.patience);
-    detail::check_not_negative(owner, "cooldown", given.cooldown);
-    detail::check_not_negative(owner, "min_lr", given.min_lr);
-    run.log_learning_rate();
-  }
-
-  TENON_COLD void state(const Keeper& keep) override {
-    monitor_.state(keep);
-    keep("waited", waited_);
-    keep("cooling", cooling_);
-  }
-
-  TENON_COLD void on_epoch_end(TrainingRun& run) override {
-    if (cooling_ > 0) --cooling_;
-    if (monitor_.improves(run)) {
-      waited_ = 0;
-    } else if (cooling_ == 0 && ++waited_ >= options_.patience && run.learning_rate() > options_.min_lr) {
-      run.set_learning_rate(std::max(run.learning_rate() * options_.factor, options_.min_lr));
-      run.note(detail::text("Lowered the learning rate to ", run.learning_rate(), '.'));
-      cooling_ = options_.cooldown;
-      waited_ = 0;
-    }
-  }
-
- private:
-  const ReduceLROnPlateau& options_;
-  detail::Monitor monitor_;
-  int waited_ = 0;
-  int cooling_ = 0;
+  // For `fit`.
+  static constexpr bool writes_output = false;
+  TENON_LAZY_ENTRY [[nodiscard]] std::unique_ptr<detail::Hooks> hooks(TrainingRun& run) const;
 };
 
 }  // namespace tenon
+
+#if !defined(TENON_PRECOMPILED)
+#include "tenon/callbacks/reduce_lr_on_plateau.ipp"
+#endif

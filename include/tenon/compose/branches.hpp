@@ -113,7 +113,7 @@ struct Branches {
 template <class... Layers>
 struct Merge {
   static_assert(sizeof...(Layers) > 1, "A merge needs at least two branches.");
-  static constexpr bool only_routes = true;
+  static constexpr LayerTraits traits{.only_routes = true, .parallel = true};
 
   LayerList<Layers...> branches;
 

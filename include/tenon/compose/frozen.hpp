@@ -12,8 +12,7 @@ namespace tenon {
 template <Layer Inner>
 struct Frozen {
   static constexpr std::string_view name = "frozen";
-  static constexpr bool only_routes = true;
-  static constexpr bool freezes = true;
+  static constexpr LayerTraits traits{.only_routes = true, .freezes = true};
 
   Inner inner{};
 

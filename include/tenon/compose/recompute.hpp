@@ -11,7 +11,7 @@ namespace tenon {
 template <Layer... Layers>
 struct Recompute {
   static constexpr std::string_view name = "recompute";
-  static constexpr bool only_routes = true;
+  static constexpr LayerTraits traits{.only_routes = true};
 
   Sequential<Layers...> inner;
 

@@ -14,7 +14,7 @@ template <int Times, Layer Block>
 struct Repeat {
   static_assert(Times > 0, "A block is repeated at least once.");
   static constexpr std::string_view name = "repeat";
-  static constexpr bool only_routes = true;
+  static constexpr LayerTraits traits{.only_routes = true};
 
   Block block{};
 

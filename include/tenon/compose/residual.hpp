@@ -39,8 +39,7 @@ struct Scaled {
 template <Layer Body, Layer Shortcut = Skip>
 struct Residual {
   static constexpr std::string_view name = "residual";
-  static constexpr bool only_routes = true;
-  static constexpr bool takes_activation = true;
+  static constexpr LayerTraits traits{.takes_activation = true, .only_routes = true};
   static constexpr bool projects = !std::is_same_v<Shortcut, Skip>;
 
   Sequential<Body> body;

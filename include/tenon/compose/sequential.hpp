@@ -16,7 +16,7 @@ struct Sequential {
   static_assert(sizeof...(Layers) > 0, "A Sequential needs at least one layer.");
 
   static constexpr std::string_view name = "sequential";
-  static constexpr bool is_sequential = true;
+  static constexpr LayerTraits traits{.sequential = true};
 
   detail::LayerList<Layers...> layers;
 

@@ -12,6 +12,7 @@ namespace tenon {
 template <Layer Inner>
 struct TimeDistributed {
   static constexpr std::string_view name = "time_distributed";
+  static constexpr LayerTraits traits{.folds_time = true};
 
   Inner inner{};
 
@@ -24,11 +25,6 @@ struct TimeDistributed {
     } else {
       return OutputOf<Inner, WithoutFirst<In>>{};
     }
-  }
-
-  template <class In>
-  static constexpr Index samples_per_sample(In /*input*/) {
-    return In::extents[0];
   }
 
   template <class In>
@@ -59,14 +55,14 @@ struct TimeDistributed {
  private:
   template <class In, class P>
   static auto inner_pass(P pass) {
-    constexpr Index steps = samples_per_sample(In{});
+    constexpr Index steps = In::extents[0];
     pass.bindings.samples_per_sample *= steps;
     return pass.template child<typename P::template Times<steps>>({}, pass.saved, pass.scratch);
   }
 
   template <class T, class S>
   static Tensor<T, WithoutFirst<S>> fold(Tensor<T, S> tensor) {
-    return {tensor.data, tensor.count * samples_per_sample(S{}), tensor.stride};
+    return {tensor.data, tensor.count * S::extents[0], tensor.stride};
   }
 };
 

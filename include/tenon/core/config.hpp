@@ -42,12 +42,32 @@
 #define TENON_COMPILED inline
 #endif
 
+/// Makes a function or a class a template without arguments; such a class is spelled `Name<>`. An inline
+/// function instantiates every template that it names, and a virtual one is even optimised, though nothing
+/// calls it. A template costs next to nothing until it is used.
+#define TENON_LAZY template <int...>
+
+/// Takes the place of TENON_COMPILED for an entry point that many programs never call. It stands before both
+/// the declaration and the definition.
+#if defined(TENON_PRECOMPILED)
+#define TENON_LAZY_ENTRY
+#else
+#define TENON_LAZY_ENTRY TENON_LAZY
+#endif
+
 namespace tenon {
 
 /// Sizes, counts and offsets. Signed, because padding makes coordinates negative.
 using Index = std::ptrdiff_t;
 
 namespace detail {
+
+/// Whether this source file is compiled with optimisation.
+#if defined(__GNUC__) && !defined(__OPTIMIZE__)
+constexpr bool optimised = false;
+#else
+constexpr bool optimised = true;
+#endif
 
 TENON_KERNEL constexpr Index ceil_div(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
 TENON_KERNEL constexpr Index round_up(Index value, Index unit) { return ceil_div(value, unit) * unit; }

@@ -21,10 +21,9 @@ struct DType {
   std::size_t bytes = 4;
 
   /// NumPy's name for it, such as "float32".
-  [[nodiscard]] std::string name() const {
+  [[nodiscard]] TENON_COLD std::string name() const {
     if (kind == 'b') return "bool";
-    if (kind == 'f') return "float" + std::to_string(8 * bytes);
-    return (kind == 'u' ? "uint" : "int") + std::to_string(8 * bytes);
+    return detail::text(kind == 'f' ? "float" : kind == 'u' ? "uint" : "int", 8 * bytes);
   }
 
   bool operator==(const DType&) const = default;

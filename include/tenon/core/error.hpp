@@ -2,8 +2,7 @@
 
 #include <cstddef>
 #include <initializer_list>
-#include <locale>
-#include <sstream>
+#include <ostream>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
@@ -27,21 +26,17 @@ struct TextPart {
 };
 
 template <class T>
+void print_erased(std::ostream& out, const void* value) {
+  out << *static_cast<const T*>(value);
+}
+
+template <class T>
 TextPart text_part(const T& value) {
-  return {static_cast<const void*>(&value),
-          [](std::ostream& out, const void* erased) { out << *static_cast<const T*>(erased); }};
+  return {static_cast<const void*>(&value), print_erased<T>};
 }
 
-[[gnu::noinline]] inline std::string join_parts(std::initializer_list<TextPart> parts) {
-  std::ostringstream out;
-  out.imbue(std::locale::classic());
-  for (const TextPart& part : parts) part.print(out, part.value);
-  return out.str();
-}
-
-[[noreturn, gnu::noinline]] inline void throw_parts(std::initializer_list<TextPart> parts) {
-  throw Error{join_parts(parts)};
-}
+std::string join_parts(std::initializer_list<TextPart> parts);
+[[noreturn]] void throw_parts(std::initializer_list<TextPart> parts);
 
 /// Streams its arguments into a string, whatever the program's locale.
 template <class... Parts>
@@ -57,10 +52,11 @@ template <class... Parts>
 /// Spells a range of extents as NumPy does: "()", "(3,)", "(28, 28, 1)".
 template <class Extents>
 TENON_COLD std::string shape_text(const Extents& extents) {
-  std::string joined;
+  std::string spelled = "(";
   int rank = 0;
-  for (const auto extent : extents) joined += text(rank++ > 0 ? ", " : "", extent);
-  return text('(', joined, rank == 1 ? ",)" : ")");
+  for (const auto extent : extents) spelled.append(text(rank++ > 0 ? ", " : "", extent));
+  spelled.append(rank == 1 ? ",)" : ")");
+  return spelled;
 }
 
 }  // namespace detail
@@ -69,13 +65,14 @@ TENON_COLD std::string shape_text(const Extents& extents) {
 struct OutOfMemory : Error {
   OutOfMemory(const std::string& message, std::size_t needed_bytes, std::size_t free_bytes)
       : Error{message}, needed{needed_bytes}, free{free_bytes} {}
-  OutOfMemory(std::size_t needed_bytes, std::size_t free_bytes)
-      : OutOfMemory{
-            detail::text("out of memory: ", needed_bytes, " bytes are needed and ", free_bytes, " are free"),
-            needed_bytes, free_bytes} {}
+  OutOfMemory(std::size_t needed_bytes, std::size_t free_bytes);
 
   std::size_t needed;
   std::size_t free;
 };
 
 }  // namespace tenon
+
+#if !defined(TENON_PRECOMPILED)
+#include "tenon/core/error.ipp"
+#endif

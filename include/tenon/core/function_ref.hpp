@@ -13,15 +13,17 @@ class FunctionRef<Result(Arguments...)> {
   FunctionRef() = default;
   template <class Function>
   // NOLINTNEXTLINE(google-explicit-constructor): it stands in for the callable.
-  FunctionRef(const Function& function)
-      : function_{&function}, call_{[](const void* self, Arguments... arguments) -> Result {
-          return (*static_cast<const Function*>(self))(arguments...);
-        }} {}
+  FunctionRef(const Function& function) : function_{&function}, call_{call<Function>} {}
 
   explicit operator bool() const { return call_ != nullptr; }
   Result operator()(Arguments... arguments) const { return call_(function_, arguments...); }
 
  private:
+  template <class Function>
+  static Result call(const void* function, Arguments... arguments) {
+    return (*static_cast<const Function*>(function))(arguments...);
+  }
+
   const void* function_ = nullptr;
   Result (*call_)(const void*, Arguments...) = nullptr;
 };

@@ -25,7 +25,7 @@ TENON_COLD inline std::string fixed_text(double value, int decimals) {
 using TextRow = std::vector<std::string>;
 
 /// The first row is the heading. The first `words` columns are aligned left, and the rest right.
-TENON_COLD inline std::string table_text(const std::vector<TextRow>& rows, std::size_t words) {
+TENON_LAZY TENON_COLD std::string table_text(const std::vector<TextRow>& rows, std::size_t words) {
   std::vector<std::size_t> widths(rows.front().size());
   for (const TextRow& row : rows) {
     for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());

@@ -17,7 +17,7 @@
 namespace tenon {
 namespace detail {
 
-TENON_COLD inline std::optional<FileFormat> format_by_content(std::string_view start) {
+TENON_LAZY TENON_COLD std::optional<FileFormat> format_by_content(std::string_view start) {
   if (starts_as_record(start)) return FileFormat::tfrecord;
   if (start.starts_with(npy_magic)) return FileFormat::npy;
   if (start.starts_with("PK\3\4") || start.starts_with("PK\5\6")) return FileFormat::npz;
@@ -32,7 +32,7 @@ TENON_COLD inline std::optional<FileFormat> format_by_content(std::string_view s
   return std::nullopt;
 }
 
-TENON_COLD inline std::optional<FileFormat> format_by_name(const std::filesystem::path& path) {
+TENON_LAZY TENON_COLD std::optional<FileFormat> format_by_name(const std::filesystem::path& path) {
   const std::string name = lower_case(path.filename().string());
   if (name.ends_with(".npy")) return FileFormat::npy;
   if (name.ends_with(".npz")) return FileFormat::npz;

@@ -91,8 +91,7 @@ struct Chain<M, In, LayerList<Layers...>, std::index_sequence<I...>> {
                              has_gradient<I>}...},
                        M::sliced);
 
-  static constexpr bool ends_in_affine =
-      requires { requires TypeAt<size - 1, LayerList<Layers...>>::is_affine; };
+  static constexpr bool ends_in_affine = traits_of<TypeAt<size - 1, LayerList<Layers...>>>.affine;
 
   /// A pass whose saved tensors and scratch overlap, in an arena of at least `plan.peak` scalars.
   template <class P>
@@ -123,16 +122,16 @@ struct Chain<M, In, LayerList<Layers...>, std::index_sequence<I...>> {
   }
 
  private:
-  static T* address(const auto& pass, Location place) {
-    return place.region == Location::Region::saved ? pass.saved.begin() + place.offset
-                                                   : pass.scratch.end() - place.offset;
+  static T* address(const auto& pass, Location location) {
+    return location.region == Location::Region::saved ? pass.saved.begin() + location.offset
+                                                      : pass.scratch.end() - location.offset;
   }
 
   /// The const_cast serves a reshape, whose output is the chain's input and is never written.
   template <class S>
-  static Tensor<T, S> edge(Location place, const auto& pass, auto first, auto last) {
-    if (place.region == Location::Region::input) return {const_cast<T*>(first.data), last.count};
-    if (place.region != Location::Region::output) return {address(pass, place), last.count};
+  static Tensor<T, S> edge(Location location, const auto& pass, auto first, auto last) {
+    if (location.region == Location::Region::input) return {const_cast<T*>(first.data), last.count};
+    if (location.region != Location::Region::output) return {address(pass, location), last.count};
     return {const_cast<T*>(last.data), last.count, M::sliced ? last.stride : S::channels};
   }
 

@@ -49,7 +49,8 @@ struct ChainPlan {
   Needs needs;
   /// Less than saved + scratch, because early nodes can use the space that later ones will save into.
   Index peak = 0;
-  /// The fastest size, which may be larger: shelves keep to their cores only if nothing else overlaps them.
+  /// The fastest size, which may be larger: size classes keep to their cores only if nothing else overlaps
+  /// them.
   Index preferred = 0;
 };
 
@@ -91,11 +92,11 @@ struct Groups {
 struct SizeClasses {
   static constexpr Index affordable = Index{4} << 20;
 
-  struct Shelf {
+  struct Block {
     Index size = 0;
     Index depth = 0;
   };
-  std::array<Shelf, 32> shelves{};
+  std::array<Block, 32> blocks{};
   std::size_t count = 0;
   Index depth = 0;
 
@@ -105,10 +106,10 @@ struct SizeClasses {
       const Index size = groups.temporary(group);
       if (size == 0) continue;
       std::size_t i = 0;
-      while (i < count && (shelves[i].size != size || shelves[i].depth == groups.depth[group - 1])) ++i;
-      if (i == shelves.size()) return false;
-      if (i == count) shelves[count++] = {size, depth += size};
-      groups.depth[group] = shelves[i].depth;
+      while (i < count && (blocks[i].size != size || blocks[i].depth == groups.depth[group - 1])) ++i;
+      if (i == blocks.size()) return false;
+      if (i == count) blocks[count++] = {size, depth += size};
+      groups.depth[group] = blocks[i].depth;
     }
     return depth <= affordable;
   }
@@ -158,11 +159,11 @@ constexpr ChainPlan<N> plan_chain(std::array<Node, N> nodes, bool sliced) {
   if (sliced) keep_views_out_of_slice(nodes);
   Groups<N> values = group_values(nodes);
   Groups<N> gradients = group_gradients(nodes);
-  SizeClasses shelves;
-  const bool shelved = nodes.back().runs_backward && shelves.hold(values) && shelves.hold(gradients);
-  if (!shelved) values.alternate(), gradients.alternate();
+  SizeClasses classes;
+  const bool by_size = nodes.back().runs_backward && classes.hold(values) && classes.hold(gradients);
+  if (!by_size) values.alternate(), gradients.alternate();
   const auto under = [&](Location first, Location second) {
-    return shelved ? shelves.depth : std::max(first.depth(), second.depth());
+    return by_size ? classes.depth : std::max(first.depth(), second.depth());
   };
 
   ChainPlan<N> plan;
@@ -202,7 +203,7 @@ constexpr ChainPlan<N> plan_chain(std::array<Node, N> nodes, bool sliced) {
     plan.needs.scratch = std::max(plan.needs.scratch, scratch);
     plan.peak = std::max(plan.peak, plan.needs.saved + scratch);
   }
-  plan.preferred = shelved ? plan.needs.saved + plan.needs.scratch : plan.peak;
+  plan.preferred = by_size ? plan.needs.saved + plan.needs.scratch : plan.peak;
   return plan;
 }
 

@@ -14,7 +14,7 @@
 namespace tenon::detail {
 
 template <class L>
-concept Nested = requires { requires L::is_sequential; };
+concept Nested = traits_of<L>.sequential;
 
 template <class List, std::size_t... I>
 constexpr auto take([[maybe_unused]] const List& list, std::index_sequence<I...> /*kept*/) {

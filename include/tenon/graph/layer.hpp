@@ -10,6 +10,7 @@
 #include "tenon/core/shape.hpp"
 #include "tenon/graph/diagnostics.hpp"
 #include "tenon/graph/parameter.hpp"
+#include "tenon/graph/traits.hpp"
 
 namespace tenon {
 
@@ -22,18 +23,16 @@ namespace tenon {
 ///
 /// and, where it needs them,
 ///
+///     static constexpr LayerTraits traits{...};
 ///     constexpr auto parameters(In) const;     // a std::array of Parameter
 ///     static constexpr Needs needs(Mode, In);
 ///     void validate() const;                   // throws if a tunable is out of range
-///     static constexpr bool random = true;     // calls pass.random()
-///     static constexpr bool mixes_samples = true;  // uses statistics of the batch
-///     static constexpr bool pixelwise = true;  // treats each pixel alone: see graph/stepwise.hpp
 ///     constexpr void prepare(self, In, keep) const;  // see predict/preparation.hpp
 ///     constexpr void children(In, visit) const;  // a composite calls visit(child, ChildIn{}) for each
 template <class L>
 concept Layer = std::default_initializable<L> && requires {
   { L::name } -> std::convertible_to<std::string_view>;
-};
+} && TENON_HAS_MEMBER(L, output, true) && TENON_HAS_MEMBER(L, forward, true);
 
 /// What a layer asks of the memory plan. The defaults are always safe.
 struct Needs {
@@ -88,14 +87,16 @@ struct AnyVisitor {
 template <class L, class In>
 concept Composite = requires(const L& layer) { layer.children(In{}, AnyVisitor{}); };
 
-template <class L>
-concept Freezing = requires { requires L::freezes; };
+/// How many samples a layer's children see for each that it is given.
+template <class L, class In>
+inline constexpr Index samples_per_sample = traits_of<L>.folds_time ? In::extents[0] : 1;
 
 template <class L, class In>
 constexpr auto parameters_of(const L& layer, In input) {
   if constexpr (requires { layer.parameters(input); }) {
     return layer.parameters(input);
   } else {
+    static_assert(!TENON_HAS_MEMBER(L, parameters, false), "Write `constexpr auto parameters(In) const`.");
     return std::array<Parameter, 0>{};
   }
 }
@@ -105,6 +106,7 @@ consteval Needs declared_needs() {
   if constexpr (requires { L::needs(M{}, In{}); }) {
     return L::needs(M{}, In{});
   } else {
+    static_assert(!TENON_HAS_MEMBER(L, needs, false), "Write `static constexpr Needs needs(Mode, In)`.");
     return {};
   }
 }
@@ -164,16 +166,19 @@ consteval LayerCounts count_layers() {
   if constexpr (Composite<L, In>) {
     L{}.children(
         In{}, [&]<class Child, class ChildIn>(const Child&, ChildIn) { total += counts_of<Child, ChildIn>; });
-    if constexpr (Freezing<L>) {
+    if constexpr (traits_of<L>.freezes) {
       total.fixed += total.trainable;
       total.trainable = total.largest_trainable = total.learners = 0;
       total.mixes_samples = false;
     }
   } else {
+    static_assert(!TENON_HAS_MEMBER(L, children, false), "Write `constexpr void children(In, visit) const`.");
+    constexpr LayerTraits traits = traits_of<L>;
     total.layers = 1;
-    if constexpr (requires { requires L::random; }) total.streams = 1;
-    total.mixes_samples = requires { requires L::mixes_samples; };
-    if constexpr (requires { L::vocabulary; }) total.embeddings = 1, total.vocabulary = L::vocabulary;
+    total.streams = traits.random ? 1 : 0;
+    total.mixes_samples = traits.mixes_samples;
+    total.embeddings = traits.vocabulary > 0 ? 1 : 0;
+    total.vocabulary = traits.vocabulary;
     for (const Parameter& parameter : parameters_of(L{}, In{})) {
       const Index storage = aligned(parameter.size());
       const Index trainable = parameter.trainable ? storage : 0;

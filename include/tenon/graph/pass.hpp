@@ -6,10 +6,10 @@
 
 #include "tenon/backend/concept.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/core/step_state.hpp"
+#include "tenon/core/run/step_state.hpp"
 #include "tenon/core/view.hpp"
 #include "tenon/graph/layer.hpp"
-#include "tenon/model/inventory.hpp"
+#include "tenon/graph/weight_entry.hpp"
 
 namespace tenon {
 namespace detail {
@@ -17,11 +17,6 @@ namespace detail {
 [[noreturn, gnu::noinline]] inline void fail_overdrawn(Index wanted, Index left) {
   fail("A layer takes more memory than its `needs` declare: a piece of ", wanted, " scalars, with ",
        std::max<Index>(left, 0), " left. Every piece but the last uses up `padded(scalars)`.");
-}
-
-[[noreturn, gnu::noinline]] inline void fail_prepared(const WeightEntry& entry) {
-  fail(entry.name(), " is read with `pass.weight`, but a Predictor keeps it in the form that its layer's ",
-       "`prepare` asked for. A layer derived from that one has plain weights.");
 }
 
 }  // namespace detail
@@ -87,7 +82,7 @@ struct Bindings {
   const BatchHeader* batch = nullptr;
   /// More than 1 where time steps are folded into the batch.
   Index samples_per_sample = 1;
-  /// Where this piece starts in the batch that was sent.
+  /// Where this slice starts in the batch that was sent.
   Index first_sample = 0;
   /// Forward is running for the second time, so it must not add to the loss again.
   bool recomputing = false;
@@ -104,7 +99,7 @@ struct NoGradients {};
 }  // namespace detail
 
 /// What a layer is given to work with. It is also the layer's Mode: `pass.training` is a constant.
-template <class M, class Sink = detail::NoGradients>
+template <class M, class Sink = detail::NoGradients, bool Centred = false>
 struct Pass : M {
   using Mode = M;
   using Scalar = typename M::Scalar;
@@ -116,8 +111,12 @@ struct Pass : M {
   Memory<Scalar> saved;
   Memory<Scalar> scratch;
   int stream = 0;
-  /// Each column of dy sums to zero, as it does before a BatchNorm.
-  bool gradient_is_centred = false;
+
+  /// Each column of dy sums to zero, as it does before a BatchNorm that learns.
+  static constexpr bool gradient_is_centred = Centred;
+  [[nodiscard]] Pass<M, Sink, M::learns> centred() const {
+    return {{}, engine, bindings, sink, saved, scratch, stream};
+  }
 
   /// The layer's n-th parameter, as a matrix whose columns are its last extent.
   [[nodiscard]] View<const Scalar> weight(int n) const {

@@ -6,14 +6,9 @@
 #include "tenon/graph/fusion.hpp"
 #include "tenon/graph/layer.hpp"
 
-// A network can run one time step at a time if, for as long as its tensors have a time axis, each layer says:
-//
-//     carried              it is recurrent, and keeps that many scalars for each sample from step to step
-//     pixelwise            it treats each pixel, and so each step, alone
-//     only_routes          it is a composite that passes tensors among its children, and adds or joins them
-//     samples_per_sample   it folds time into the batch
-//
-// The time axis ends at a recurrent layer that returns only its last state. Any layer may follow that.
+// A network can run one time step at a time if, for as long as its tensors have a time axis, each layer's
+// traits have `carried`, `pixelwise`, `only_routes` or `folds_time`. Any layer may follow the end of that
+// axis.
 
 namespace tenon::detail {
 
@@ -27,10 +22,11 @@ struct Timeline {
   /// Follows the time axis through a layer that comes after `before` others. True if the axis goes on.
   template <class L, class In>
   constexpr bool follow(const L& layer, In input, int before = 0) {
-    if constexpr (requires { requires L::carried > 0; }) {
-      carried[static_cast<std::size_t>(before)] = L::carried;
-      return L::sequences;
-    } else if constexpr (Nested<L> || requires { requires L::only_routes; }) {
+    constexpr LayerTraits traits = traits_of<L>;
+    if constexpr (traits.carried > 0) {
+      carried[static_cast<std::size_t>(before)] = traits.carried;
+      return !traits.ends_sequence;
+    } else if constexpr (traits.sequential || traits.only_routes) {
       bool goes_on = true;
       layer.children(input, [&]<class Child, class ChildIn>(const Child& child, ChildIn child_input) {
         if (goes_on || !Nested<L>) goes_on = this->follow(child, child_input, before);
@@ -38,10 +34,9 @@ struct Timeline {
       });
       return goes_on;
     } else {
-      constexpr bool pixelwise = requires { requires L::pixelwise && OutputOf<L, In>::rank > 1; };
+      constexpr bool pixelwise = traits.pixelwise && OutputOf<L, In>::rank > 1;
       constexpr bool is_input = requires { typename L::Sample; };
-      constexpr bool folds_time = requires { L::samples_per_sample(input); };
-      if (!pixelwise && !is_input && !folds_time && refusal < 0) refusal = before;
+      if (!pixelwise && !is_input && !traits.folds_time && refusal < 0) refusal = before;
       return true;
     }
   }

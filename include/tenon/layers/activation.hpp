@@ -34,10 +34,9 @@ ChainRule<Function> chain_rule(const Function& function) {
 
 }  // namespace detail
 
-/// The members that make a function a layer. A struct with tunables lists this in place of deriving from
-/// Activation, because GCC warns about designated initialisers that leave out a base.
+/// The member functions that make a function a layer. A struct with tunables lists this in place of deriving
+/// from Activation, because GCC warns about designated initialisers that leave out a base.
 #define TENON_ACTIVATION_LAYER(function)                                                                    \
-  static constexpr bool pixelwise = true;                                                                   \
   static constexpr auto output(auto input) { return input; }                                                \
   static constexpr ::tenon::Needs needs(auto /*mode*/, auto /*input*/) {                                    \
     return {.input = false, .in_place = true};                                                              \
@@ -53,12 +52,13 @@ ChainRule<Function> chain_rule(const Function& function) {
 /// fuses.
 template <class Function>
 struct Activation {
+  static constexpr LayerTraits traits{.pixelwise = true};
   TENON_ACTIVATION_LAYER(static_cast<const Function&>(*this))
 };
 
 struct ReLU : Activation<ReLU> {
   static constexpr std::string_view name = "re_lu";
-  static constexpr bool monotonic = true;
+  static constexpr LayerTraits traits{.pixelwise = true, .monotonic = true};
 
   template <class V>
   TENON_KERNEL V operator()(V x) const {
@@ -72,7 +72,7 @@ struct ReLU : Activation<ReLU> {
 
 struct Tanh : Activation<Tanh> {
   static constexpr std::string_view name = "tanh";
-  static constexpr bool monotonic = true;
+  static constexpr LayerTraits traits{.pixelwise = true, .monotonic = true};
 
   template <class V>
   TENON_KERNEL V operator()(V x) const {
@@ -86,7 +86,7 @@ struct Tanh : Activation<Tanh> {
 
 struct Sigmoid : Activation<Sigmoid> {
   static constexpr std::string_view name = "sigmoid";
-  static constexpr bool monotonic = true;
+  static constexpr LayerTraits traits{.pixelwise = true, .monotonic = true};
 
   template <class V>
   TENON_KERNEL V operator()(V x) const {
@@ -99,10 +99,6 @@ struct Sigmoid : Activation<Sigmoid> {
 };
 
 namespace detail {
-
-/// A layer whose backward takes the activation too, and works out its slope without the output.
-template <class L>
-concept Recomputing = requires { requires L::recomputes_activation; };
 
 /// A layer that applies an activation as it writes its output, which saves a pass over memory.
 template <class L, class Function>
@@ -120,13 +116,13 @@ struct Activated {
   template <class M, class In>
   static constexpr Needs needs(M /*mode*/, In /*input*/) {
     Needs inner = needs_of<L, M, In>;
-    inner.output |= !Recomputing<L>;
+    inner.output |= !traits_of<L>.recomputes_activation;
     return inner;
   }
 
   void forward(auto pass, auto x, auto y) const { layer.forward(pass, x, y, function); }
   void backward(auto pass, auto x, auto y, auto dy, auto dx) const {
-    if constexpr (Recomputing<L>) {
+    if constexpr (traits_of<L>.recomputes_activation) {
       layer.backward(pass, x, y, dy, dx, function);
     } else {
       function.backward(pass, y, y, dy, dy);
@@ -140,7 +136,7 @@ struct Activated {
 
 /// Fusion rule: an activation moves into the epilogue of a layer that can take one.
 template <Layer L, ActivationFunction Function>
-  requires L::takes_activation
+  requires(traits_of<L>.takes_activation)
 constexpr auto fuse(const L& layer, const Function& function) {
   return boost::hana::make_basic_tuple(detail::Activated<L, Function>{layer, function});
 }

@@ -4,7 +4,7 @@
 
 #include "tenon/backend/kernels.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/core/step_state.hpp"
+#include "tenon/core/run/step_state.hpp"
 #include "tenon/graph/layer.hpp"
 
 namespace tenon {
@@ -47,7 +47,7 @@ struct AddPenaltySlope {
 /// layer, it is that layer's `activity_regularizer` in Keras.
 struct ActivityPenalty {
   static constexpr std::string_view name = "activity_penalty";
-  static constexpr bool pixelwise = true;
+  static constexpr LayerTraits traits{.pixelwise = true};
 
   float l1 = 0;
   float l2 = 0;

@@ -71,9 +71,11 @@ void bias_backward([[maybe_unused]] const P& pass, [[maybe_unused]] View<T> dy,
                    [[maybe_unused]] int bias = 1) {
   if constexpr (Biased && P::learns) {
     const auto epilogue = pass.gradient(bias);
-    if (pass.gradient_is_centred)
-      return pass.engine.map({1, dy.cols}, DeliverZeros<std::remove_const_t<decltype(epilogue)>>{epilogue});
-    sum_columns(pass.engine, dy, epilogue);
+    if constexpr (P::gradient_is_centred) {
+      pass.engine.map({1, dy.cols}, DeliverZeros<std::remove_const_t<decltype(epilogue)>>{epilogue});
+    } else {
+      sum_columns(pass.engine, dy, epilogue);
+    }
   }
 }
 

@@ -56,7 +56,7 @@ struct MultiHeadAttention {
                     !detail::has_option<Same, Options...> && !detail::has_option<Valid, Options...>,
                 "The options of MultiHeadAttention are ValueDim, Causal and NoBias.");
   static constexpr std::string_view name = "multi_head_attention";
-  static constexpr bool random = true;
+  static constexpr LayerTraits traits{.random = true};
   static constexpr bool biased = !detail::has_option<NoBias, Options...>;
   static constexpr bool causal = detail::has_option<Causal, Options...>;
   static constexpr int value_dim = detail::Option<ValueDim<KeyDim>, Options...>::value;
@@ -232,7 +232,7 @@ struct MultiHeadAttention {
   static void learn(P pass, int n, [[maybe_unused]] View<const T> from, View<T> d_to) {
     if constexpr (P::learns) pass.engine.gemm(transposed(from), plain(d_to), pass.gradient(n * each));
     // A softmax ignores what is added to every key, so the keys' gradients sum to zero.
-    pass.gradient_is_centred = n == key;
+    if (n == key) return detail::bias_backward<biased>(pass.centred(), d_to, n * each + 1);
     detail::bias_backward<biased>(pass, d_to, n * each + 1);
   }
 };

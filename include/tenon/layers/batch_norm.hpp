@@ -29,10 +29,8 @@ struct BatchNorm {
                 "The options of BatchNorm are NoScale and NoCenter.");
 
   static constexpr std::string_view name = "batch_normalization";
-  static constexpr bool takes_activation = true;
-  static constexpr bool recomputes_activation = true;
-  static constexpr bool mixes_samples = true;
-  static constexpr bool pixelwise = true;
+  static constexpr LayerTraits traits{
+      .pixelwise = true, .mixes_samples = true, .takes_activation = true, .recomputes_activation = true};
   static constexpr int scaled = detail::has_option<NoScale, Options...> ? 0 : 1;
   static constexpr int learned = scaled + (detail::has_option<NoCenter, Options...> ? 0 : 1);
 
@@ -183,8 +181,7 @@ namespace detail {
 template <class L, class Norm>
 struct Normalized {
   static constexpr std::string_view name = L::name;
-  static constexpr bool takes_activation = true;
-  static constexpr bool recomputes_activation = true;
+  static constexpr LayerTraits traits{.takes_activation = true, .recomputes_activation = true};
   L layer{};
   Norm norm{};
 
@@ -232,8 +229,7 @@ struct Normalized {
     const auto norm_pass = split_off<ShapeOf<X>>(pass);
     const auto raw = pass.saved.tensor(ShapeOf<decltype(y)>{}, y.count).as_const();
     norm.backward(norm_pass, raw, y, dy, dy, function);
-    pass.gradient_is_centred = P::learns;
-    layer.backward(pass, x, raw, dy, dx);
+    layer.backward(pass.centred(), x, raw, dy, dx);
   }
 
  private:
@@ -250,7 +246,7 @@ struct Normalized {
 
 /// Fusion rule: a BatchNorm joins the dense layer or convolution before it.
 template <Layer L, class... Options>
-  requires L::is_affine
+  requires(traits_of<L>.affine)
 constexpr auto fuse(const L& layer, const BatchNorm<Options...>& norm) {
   return boost::hana::make_basic_tuple(detail::Normalized<L, BatchNorm<Options...>>{layer, norm});
 }

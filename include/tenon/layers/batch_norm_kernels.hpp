@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "tenon/backend/kernels.hpp"
-#include "tenon/core/step_state.hpp"
+#include "tenon/core/run/step_state.hpp"
 
 namespace tenon::detail {
 

@@ -38,15 +38,15 @@ struct ConvolutionWindow : WindowWith<Rank, Size, Options...> {
 template <class Kind, int Filters, class Size, class... Options>
 struct Convolution {
   static constexpr std::string_view name = Kind::name;
-  static constexpr bool takes_activation = true;
-  static constexpr bool is_affine = true;
   static constexpr bool biased = !detail::has_option<NoBias, Options...>;
 
   using Window = detail::ConvolutionWindow<Kind::rank, Filters, Size, Options...>;
   static_assert(Window::valid);
   template <class In>
   using GeometryOf = typename Window::template Over<In, Filters>;
-  static constexpr bool pixelwise = Window::template Over<Shape<1, 1, 1>>::value().pointwise();
+  static constexpr LayerTraits traits{.pixelwise = Window::template Over<Shape<1, 1, 1>>::value().pointwise(),
+                                      .affine = true,
+                                      .takes_activation = true};
 
   Initializer kernel_initializer = init::glorot_uniform;
   Initializer bias_initializer = init::zeros;
@@ -121,11 +121,13 @@ struct Convolution {
 };
 
 /// (height, width, in) -> (height', width', Filters). Options: Stride, Dilation, Valid or Same, NoBias.
-template <int Filters, class Size, class... Options>
+template <int Filters, class Size, class... Options>  // As in Conv2D<8, Kernel<3>>.
+  requires(detail::write_as("Conv2D<8, Kernel<3>>"))
 using Conv2D = Convolution<kind::Conv2D, Filters, Size, Options...>;
 
 /// (length, in) -> (length', Filters). Options: Stride, Dilation, Valid or Same or Causal, NoBias.
-template <int Filters, class Size, class... Options>
+template <int Filters, class Size, class... Options>  // As in Conv1D<8, Kernel<3>>.
+  requires(detail::write_as("Conv1D<8, Kernel<3>>"))
 using Conv1D = Convolution<kind::Conv1D, Filters, Size, Options...>;
 
 }  // namespace tenon

@@ -11,7 +11,8 @@ namespace tenon {
 
 /// The transpose of a Conv2D with the same options: (h, w, in) -> about (h * stride, w * stride, Filters).
 /// Its forward pass is that convolution's input gradient, and its kernel is (kh, kw, Filters, in).
-template <int Filters, class Size, class... Options>
+template <int Filters, class Size, class... Options>  // As in Conv2DTranspose<8, Kernel<3>>.
+  requires(detail::write_as("Conv2DTranspose<8, Kernel<3>>"))
 struct Conv2DTranspose {
   using Step = detail::Option<Stride<1>, Options...>;
   using Spacing = detail::Option<Dilation<1>, Options...>;
@@ -20,8 +21,7 @@ struct Conv2DTranspose {
   static_assert(Window::valid);
 
   static constexpr std::string_view name = "conv2d_transpose";
-  static constexpr bool takes_activation = true;
-  static constexpr bool is_affine = true;
+  static constexpr LayerTraits traits{.affine = true, .takes_activation = true};
   static constexpr bool biased = !detail::has_option<NoBias, Options...>;
 
   Initializer kernel_initializer = init::glorot_uniform;

@@ -15,9 +15,7 @@ struct Dense {
   static_assert(detail::Accepts<NoBias>::only<Options...>, "The only option of Dense is NoBias.");
 
   static constexpr std::string_view name = "dense";
-  static constexpr bool takes_activation = true;
-  static constexpr bool is_affine = true;
-  static constexpr bool pixelwise = true;
+  static constexpr LayerTraits traits{.pixelwise = true, .affine = true, .takes_activation = true};
   static constexpr bool biased = !detail::has_option<NoBias, Options...>;
 
   Initializer kernel_initializer = init::glorot_uniform;

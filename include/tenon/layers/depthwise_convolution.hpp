@@ -26,8 +26,7 @@ struct DepthwiseConvolution {
       "The options here are Stride, Dilation, a padding, DepthMultiplier and NoBias, each at most once.");
 
   static constexpr std::string_view name = Rank == 1 ? "depthwise_conv1d" : "depthwise_conv2d";
-  static constexpr bool takes_activation = true;
-  static constexpr bool is_affine = true;
+  static constexpr LayerTraits traits{.affine = true, .takes_activation = true};
   static constexpr bool biased = !detail::has_option<NoBias, Options...>;
   static constexpr int multiplier = detail::Option<DepthMultiplier<1>, Options...>::value;
 
@@ -109,9 +108,11 @@ struct DepthwiseConvolution {
 };
 
 /// Filters each channel on its own. Options: Stride, Dilation, Valid or Same, DepthMultiplier, NoBias.
-template <class Size, class... Options>
+template <class Size, class... Options>  // As in DepthwiseConv2D<Kernel<3>>.
+  requires(detail::write_as("DepthwiseConv2D<Kernel<3>>"))
 using DepthwiseConv2D = DepthwiseConvolution<2, Size, Options...>;
-template <class Size, class... Options>
+template <class Size, class... Options>  // As in DepthwiseConv1D<Kernel<3>>.
+  requires(detail::write_as("DepthwiseConv1D<Kernel<3>>"))
 using DepthwiseConv1D = DepthwiseConvolution<1, Size, Options...>;
 
 }  // namespace tenon

@@ -32,8 +32,7 @@ struct DropoutKernel {
 /// In training, zeroes each value with probability `rate` and scales up the rest. Otherwise it does nothing.
 struct Dropout {
   static constexpr std::string_view name = "dropout";
-  static constexpr bool pixelwise = true;
-  static constexpr bool random = true;
+  static constexpr LayerTraits traits{.pixelwise = true, .random = true};
 
   float rate = 0.5F;
 

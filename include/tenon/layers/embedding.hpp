@@ -55,8 +55,7 @@ struct Embedding {
   static_assert(Vocabulary <= 1 << 24, "Tokens travel as floats, which count exactly only up to 2^24.");
 
   static constexpr std::string_view name = "embedding";
-  static constexpr bool pixelwise = true;
-  static constexpr Index vocabulary = Vocabulary;
+  static constexpr LayerTraits traits{.pixelwise = true, .vocabulary = Vocabulary};
 
   Initializer embeddings_initializer = init::uniform();
   Penalty embeddings_penalty{};

@@ -25,7 +25,7 @@ struct GroupedConvolution {
   static_assert(Window::valid);
 
   static constexpr std::string_view name = Kind::name;
-  static constexpr bool takes_activation = true;
+  static constexpr LayerTraits traits{.takes_activation = true};
   static constexpr bool biased = !detail::has_option<NoBias, Options...>;
 
   template <class In>
@@ -100,9 +100,11 @@ struct GroupedConvolution {
 };
 
 /// A Conv2D whose input channels and filters are split into `Groups` that do not meet. Options as for Conv2D.
-template <int Filters, int Groups, class Size, class... Options>
+template <int Filters, int Groups, class Size, class... Options>  // As in GroupedConv2D<8, 2, Kernel<3>>.
+  requires(detail::write_as("GroupedConv2D<8, 2, Kernel<3>>"))
 using GroupedConv2D = GroupedConvolution<kind::Conv2D, Filters, Groups, Size, Options...>;
-template <int Filters, int Groups, class Size, class... Options>
+template <int Filters, int Groups, class Size, class... Options>  // As in GroupedConv1D<8, 2, Kernel<3>>.
+  requires(detail::write_as("GroupedConv1D<8, 2, Kernel<3>>"))
 using GroupedConv1D = GroupedConvolution<kind::Conv1D, Filters, Groups, Size, Options...>;
 
 }  // namespace tenon

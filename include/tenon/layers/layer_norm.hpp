@@ -87,7 +87,7 @@ struct LayerNorm {
                 "The options of LayerNorm are NoScale and NoCenter.");
 
   static constexpr std::string_view name = "layer_normalization";
-  static constexpr bool pixelwise = true;
+  static constexpr LayerTraits traits{.pixelwise = true};
   static constexpr int scaled = BatchNorm<Options...>::scaled;
   static constexpr int learned = BatchNorm<Options...>::learned;
 

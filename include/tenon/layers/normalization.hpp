@@ -44,7 +44,7 @@ struct Standardized {
 /// Standardises each channel by a fixed mean and variance. They are weights that training leaves alone.
 struct Normalization {
   static constexpr std::string_view name = "normalization";
-  static constexpr bool pixelwise = true;
+  static constexpr LayerTraits traits{.pixelwise = true};
 
   static constexpr auto output(auto input) { return input; }
   template <class In>

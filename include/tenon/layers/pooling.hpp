@@ -35,7 +35,7 @@ struct Pool {
 
 template <int Rank, int Size, class... Options>
 struct MaxPool : Pool<Rank, Size, Options...> {
-  static constexpr bool takes_maxima = true;
+  static constexpr LayerTraits traits{.takes_maxima = true};
   template <class In>
   using G = typename Pool<Rank, Size, Options...>::Window::template Over<In>;
 
@@ -104,7 +104,7 @@ struct AveragePool1D : detail::AveragePool<1, Size, Options...> {
 
 /// Fusion rule: a function that never decreases commutes with a maximum, and costs less after the pool.
 template <Layer L, class Function, Layer Pool>
-  requires(Function::monotonic && Pool::takes_maxima && L::is_affine)
+  requires(traits_of<Function>.monotonic && traits_of<Pool>.takes_maxima && traits_of<L>.affine)
 constexpr auto fuse(const detail::Activated<L, Function>& activated, const Pool& pool) {
   return boost::hana::make_basic_tuple(activated.layer, pool, activated.function);
 }

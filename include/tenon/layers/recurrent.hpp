@@ -59,8 +59,11 @@ struct Recurrent {
   static constexpr bool sequences = detail::has_option<ReturnSequences, Options...>;
   static constexpr bool backwards = detail::has_option<detail::Backwards, Options...>;
   static constexpr int width = Cell::gates * Units;
-  /// What a StepPredictor keeps: the state, and an LSTM's cell.
-  static constexpr Index carried = backwards ? 0 : std::is_same_v<Cell, kind::LSTM> ? 2 * Units : Units;
+  /// A StepPredictor keeps the state, and an LSTM's cell.
+  static constexpr LayerTraits traits{.carried = backwards                          ? 0
+                                                 : std::is_same_v<Cell, kind::LSTM> ? 2 * Units
+                                                                                    : Units,
+                                      .ends_sequence = !sequences};
 
   Initializer kernel_initializer = init::glorot_uniform;
   Initializer recurrent_initializer = init::orthogonal();
@@ -72,8 +75,8 @@ struct Recurrent {
   Gate recurrent_activation{};
 
   void validate() const {
-    if constexpr (requires { activation.validate(); }) activation.validate();
-    if constexpr (requires { recurrent_activation.validate(); }) recurrent_activation.validate();
+    detail::validate(activation);
+    detail::validate(recurrent_activation);
   }
 
   template <class In>
@@ -115,7 +118,7 @@ struct Recurrent {
   void forward(auto pass, Tensor<const T, In> x, auto y) const {
     const Tape<T> tape{pass.saved, x.rows, In::pixels};
     const View<T> recurrent = pass.scratch.matrix(x.count, width);
-    const View<T> kept{pass.carried(), x.count, carried};
+    const View<T> kept{pass.carried(), x.count, traits.carried};
     const bool resumes = kept.data != nullptr;
     const Factor<T> kernel = for_every_step(pass, plain(pass.kernel(1)));
     if (resumes) assign(pass.engine, tape.at(0, tape.states), kept.columns(0, Units));
@@ -124,7 +127,7 @@ struct Recurrent {
 
     for (Index n = 0; n < tape.steps; ++n) {
       detail::TimeStep<T> step = tape.step(n);
-      if (n == 0 && resumes) step.earlier_memory = kept.columns(Units, carried - Units);
+      if (n == 0 && resumes) step.earlier_memory = kept.columns(Units, traits.carried - Units);
       const bool has_state = n > 0 || resumes;
       if (has_state) project_state(pass, step, kernel, recurrent);
       pass.engine.map({x.count, Units},
@@ -133,8 +136,9 @@ struct Recurrent {
                           bias_row(pass.weight(2), Cell::biases - 1),
                           n + 1 < tape.steps ? tape.at(n + 1, tape.states) : kept, tape.output(n, y)});
     }
-    if (resumes && carried > Units)
-      assign(pass.engine, kept.columns(Units, carried - Units), tape.at(tape.steps - 1, tape.memories));
+    if (resumes && traits.carried > Units)
+      assign(pass.engine, kept.columns(Units, traits.carried - Units),
+             tape.at(tape.steps - 1, tape.memories));
   }
 
   template <class P, class T, class In>

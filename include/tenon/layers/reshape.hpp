@@ -45,7 +45,7 @@ struct Input : detail::Relabel {
 /// Passes its input on: the branch that does nothing, as in `Concat{Skip{}, block}`.
 struct Skip : detail::Relabel {
   static constexpr std::string_view name = "skip";
-  static constexpr bool pixelwise = true;
+  static constexpr LayerTraits traits{.pixelwise = true};
 
   static constexpr auto output(auto input) { return input; }
 };

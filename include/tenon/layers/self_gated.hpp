@@ -20,7 +20,7 @@ struct ChainRuleAtInput {
 
 template <class Function>
 struct SelfGated {
-  static constexpr bool pixelwise = true;
+  static constexpr LayerTraits traits{.pixelwise = true};
   static constexpr auto output(auto input) { return input; }
   static constexpr Needs needs(auto /*mode*/, auto /*input*/) { return {.output = false, .in_place = true}; }
 

@@ -13,8 +13,7 @@ namespace tenon {
 template <int Rank, int Filters, class Size, class... Options>
 struct SeparableConvolution {
   static constexpr std::string_view name = Rank == 1 ? "separable_conv1d" : "separable_conv2d";
-  static constexpr bool takes_activation = true;
-  static constexpr bool is_affine = true;
+  static constexpr LayerTraits traits{.affine = true, .takes_activation = true};
   static constexpr bool biased = DepthwiseConvolution<Rank, Size, Options...>::biased;
 
   using Depthwise =
@@ -90,9 +89,11 @@ struct SeparableConvolution {
 };
 
 /// A depthwise convolution, and a pointwise one to `Filters` channels. Options as for DepthwiseConv2D.
-template <int Filters, class Size, class... Options>
+template <int Filters, class Size, class... Options>  // As in SeparableConv2D<8, Kernel<3>>.
+  requires(detail::write_as("SeparableConv2D<8, Kernel<3>>"))
 using SeparableConv2D = SeparableConvolution<2, Filters, Size, Options...>;
-template <int Filters, class Size, class... Options>
+template <int Filters, class Size, class... Options>  // As in SeparableConv1D<8, Kernel<3>>.
+  requires(detail::write_as("SeparableConv1D<8, Kernel<3>>"))
 using SeparableConv1D = SeparableConvolution<1, Filters, Size, Options...>;
 
 }  // namespace tenon

@@ -112,7 +112,7 @@ inline constexpr bool has_few_classes = S::channels >= 2 && S::channels <= 4 && 
 /// Probabilities over the last axis, at each position. As the last layer, it fuses with CrossEntropy.
 struct Softmax {
   static constexpr std::string_view name = "softmax";
-  static constexpr bool pixelwise = true;
+  static constexpr LayerTraits traits{.pixelwise = true};
 
   static constexpr auto output(auto input) { return input; }
   static constexpr Needs needs(auto /*mode*/, auto /*input*/) { return {.input = false, .in_place = true}; }

@@ -44,8 +44,7 @@ struct DropChannels {
 /// Dropout of whole channels: all the pixels or steps of a sample share one mask.
 struct SpatialDropout {
   static constexpr std::string_view name = "spatial_dropout";
-  static constexpr bool pixelwise = true;
-  static constexpr bool random = true;
+  static constexpr LayerTraits traits{.pixelwise = true, .random = true};
 
   float rate = 0.5F;
 

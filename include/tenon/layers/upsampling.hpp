@@ -158,8 +158,7 @@ namespace detail {
 template <class Conv>
 struct Upsampled {
   static constexpr std::string_view name = Conv::name;
-  static constexpr bool takes_activation = true;
-  static constexpr bool is_affine = true;
+  static constexpr LayerTraits traits{.affine = true, .takes_activation = true};
   using Up = UpSampling2D<2>;
   Conv conv{};
 

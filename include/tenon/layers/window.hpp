@@ -27,6 +27,10 @@ struct StrideSetting;
 struct DilationSetting;
 struct PaddingSetting;
 
+/// No assertion can catch a number that stands where a type belongs. But the compiler's error quotes the
+/// template's constraint, so that holds an example.
+constexpr bool write_as(const char* /*example*/) { return true; }
+
 }  // namespace detail
 
 /// Options: one number for both axes (or for the only one), or the height and then the width.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "tenon/core/step_state.hpp"
-#include "tenon/losses/losses.hpp"
+#include "tenon/core/run/step_state.hpp"
+#include "tenon/losses/loss.hpp"
 
 namespace tenon {
 
@@ -9,9 +9,7 @@ namespace tenon {
 /// network gives probabilities.
 struct Dice {
   using Target = Values;
-  /// The trainer adds up `terms` over the batch first, and scores the rows with `given`.
-  static constexpr bool pools_batch = true;
-  static constexpr bool by_element = true;
+  static constexpr LossTraits traits{.by_element = true, .pools_batch = true};
 
   template <class Row, class T>
   [[nodiscard]] TENON_KERNEL Pack<T, 2> terms(Row row, View<const T> y, View<const T> target) const {

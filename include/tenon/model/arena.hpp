@@ -1,13 +1,8 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
-#include <string>
-#include <utility>
-#include <vector>
 
-#include "tenon/backend/concept.hpp"
-#include "tenon/core/system/machine.hpp"
+#include "tenon/backend/base.hpp"
 #include "tenon/model/inventory.hpp"
 
 namespace tenon::detail {
@@ -19,10 +14,9 @@ struct Region {
 
   [[nodiscard]] constexpr std::size_t end() const { return offset + bytes; }
 
-  /// The next region, for `count` values of T, rounded up to whole cache lines.
-  template <class T>
-  [[nodiscard]] constexpr Region then(Index count) const {
-    return {end(), static_cast<std::size_t>(round_up(count * static_cast<Index>(sizeof(T)), 64))};
+  /// The next region, for `count` values of this size, rounded up to whole cache lines.
+  [[nodiscard]] constexpr Region then(Index count, std::size_t value_bytes) const {
+    return {end(), static_cast<std::size_t>(round_up(count * static_cast<Index>(value_bytes), 64))};
   }
 
   template <class T>
@@ -47,27 +41,11 @@ struct LayerCosts {
 };
 
 /// Allocates, or says what did not fit and which layers are to blame.
-TENON_COLD auto allocate_for(const char* purpose, auto& device, std::size_t bytes, const Inventory& inventory,
-                             LayerCosts costs) {
-  try {
-    return device.allocate(bytes);
-  } catch (const OutOfMemory& refusal) {
-    std::vector<const LayerEntry*> layers;
-    layers.reserve(inventory.layers.size());
-    for (const LayerEntry& layer : inventory.layers) layers.push_back(&layer);
-    std::string message =
-        text(purpose, " cannot fit on ", device.describe(), ": ", refusal.what(), " (",
-             bytes_text(refusal.needed), " and ", bytes_text(refusal.free), "). The largest layers:");
-    for (int shown = 0; shown < 5 && !layers.empty(); ++shown) {
-      const auto largest = std::max_element(layers.begin(), layers.end(), [&](auto* left, auto* right) {
-        return costs.weights(*left) + costs.output(*left) < costs.weights(*right) + costs.output(*right);
-      });
-      message += text("\n  ", (*largest)->name, ": ", bytes_text(costs.weights(**largest)),
-                      " for weights and their state, ", bytes_text(costs.output(**largest)), " of output");
-      layers.erase(largest);
-    }
-    throw OutOfMemory{message + "\nUse a smaller Batch or a smaller network.", refusal.needed, refusal.free};
-  }
-}
+Buffer allocate_for(const char* purpose, DeviceBase& device, std::size_t bytes, const Inventory& inventory,
+                    LayerCosts costs);
 
 }  // namespace tenon::detail
+
+#if !defined(TENON_PRECOMPILED)
+#include "tenon/model/arena.ipp"
+#endif

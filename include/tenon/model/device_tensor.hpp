@@ -24,7 +24,7 @@ struct DeviceTensor {
   bool must_be_finite = true;
 
   /// It reads from the device when it is opened.
-  [[nodiscard]] TENON_COLD SavedArray saved() const {
+  TENON_LAZY [[nodiscard]] TENON_COLD SavedArray saved() const {
     return SavedArray::fetched(dtype, shape,
                                [from = memory, copy = copy](std::size_t offset, std::span<char> out) {
                                  copy(out.data(), from + offset, out.size());
@@ -37,33 +37,20 @@ struct DeviceTensor {
       fail("the weight ", name, " must hold floats, not ", source.dtype.name());
     if (source.shape != shape)
       fail("the weight ", name, " must have shape ", shape_text(shape), ", not ", shape_text(source.shape));
-    as_scalar([&]<class T>(T /*zero*/) {
-      if (const auto bad = source.first_non_finite<T>(); bad && must_be_finite)
-        fail("the weight ", name, " holds ", *bad, ", which is not finite");
-    });
+    if (const auto bad = source.first_non_finite(dtype); bad && must_be_finite)
+      fail("the weight ", name, " holds ", *bad, ", which is not finite");
   }
 
   TENON_COLD void fill(const SavedArray& source) const {
-    as_scalar([&]<class T>(T /*zero*/) {
-      source.each_chunk<T>([this](std::size_t first, std::span<const T> values) {
-        copy(memory + first * sizeof(T), values.data(), values.size_bytes());
-      });
+    source.each_chunk(dtype, [this](std::size_t first, Scalars values) {
+      copy(memory + first * dtype.bytes, values.data(), values.size_bytes());
     });
   }
-
- private:
-  void as_scalar(const auto& visit) const { dtype.bytes == sizeof(float) ? visit(float{}) : visit(double{}); }
 };
-
-TENON_COLD inline SavedArrays saved(const std::vector<DeviceTensor>& tensors) {
-  SavedArrays arrays;
-  for (const DeviceTensor& tensor : tensors) arrays.emplace_back(tensor.name, tensor.saved());
-  return arrays;
-}
 
 /// Fills each tensor from the source of its name, or changes none. Holding the sources in between would take
 /// a second copy of the weights, so each is read twice: once to check it, and once to use it.
-TENON_COLD inline void replace(const std::vector<DeviceTensor>& tensors, const SavedArrays& sources) {
+TENON_LAZY TENON_COLD void replace(const std::vector<DeviceTensor>& tensors, const SavedArrays& sources) {
   std::map<std::string_view, const SavedArray*> unclaimed;
   for (const auto& [name, array] : sources) {
     if (!unclaimed.emplace(name, &array).second) fail("the weight ", name, " is given twice");

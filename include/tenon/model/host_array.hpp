@@ -1,17 +1,17 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <iterator>
-#include <span>
-#include <string>
+#include <memory>
+#include <optional>
 #include <type_traits>
 
-#include "tenon/core/error.hpp"
+#include "tenon/core/extents.hpp"
+#include "tenon/core/scalars.hpp"
 #include "tenon/core/shape.hpp"
 
-// Reading the shapes of whatever users bring: a number, or a range of numbers with an optional `shape()`.
+// Whatever users bring: a number, or a range of numbers with an optional `shape()`.
 
 namespace tenon::detail {
 
@@ -22,36 +22,6 @@ template <class A>
 concept HostArray = Arithmetic<A> || requires(const A& array) {
   requires Arithmetic<std::remove_cvref_t<decltype(*std::begin(array))>>;
 };
-
-template <HostArray A>
-auto first_value(const A& array) {
-  if constexpr (Arithmetic<A>) {
-    return &array;
-  } else {
-    return std::begin(array);
-  }
-}
-
-template <HostArray A>
-Index value_count(const A& array) {
-  if constexpr (Arithmetic<A>) {
-    return 1;
-  } else {
-    return static_cast<Index>(std::size(array));
-  }
-}
-
-template <class A>
-concept HasShape = requires(const A& array) { array.shape(); };
-
-template <HostArray A>
-std::string found_text(const A& array) {
-  if constexpr (HasShape<A>) {
-    return "shape " + shape_text(array.shape());
-  } else {
-    return text(value_count(array), value_count(array) == 1 ? " value" : " values");
-  }
-}
 
 /// The Shape of an array whose type fixes it, such as std::array or xtensor_fixed. Otherwise void.
 template <class A>
@@ -66,58 +36,87 @@ template <class A>
   requires requires { typename A::shape_type; }
 struct FixedShape<A> : FixedExtents<typename A::shape_type> {};
 
-struct SampleCount {
-  Index samples = 0;
-  /// There is a leading axis, even if its length is 1.
-  bool batch = false;
+/// A HostArray without its type. It borrows the values.
+class ArrayReader {
+ public:
+  /// Converts the values from `first` on until `out` is full, and tells whether all are finite.
+  [[nodiscard]] virtual bool read(Index first, Scalars out) const = 0;
+
+  Index size = 1;
+  std::optional<Extents> shape;
+  /// Several threads may then read it at once.
+  bool contiguous = false;
+
+ protected:
+  ~ArrayReader() = default;
 };
 
-/// Whether `array` is one sample of shape S or a batch of them. A last extent of 1 may be left out, as it is
-/// in grey images. `where()` names the data, and is called only to report an error.
-template <class S, HostArray A>
-SampleCount count_samples(const A& array, const auto& where) {
-  if constexpr (HasShape<A>) {
-    const auto& found = array.shape();
-    const auto rank = static_cast<int>(std::size(found));
-    for (int wanted = S::rank; wanted >= S::rank - int{S::channels == 1}; --wanted) {
-      const int extra = rank - wanted;
-      if ((extra == 0 || extra == 1) &&
-          std::equal(std::next(std::begin(found), extra), std::end(found), S::extents.begin(),
-                     [](auto left, int right) { return static_cast<Index>(left) == right; })) {
-        return {value_count(array) / S::size, extra == 1};
-      }
+template <class Iterator, class T>
+bool convert_values(Iterator& source, Index count, T* out) {
+  // No early exit, so that the loop is vectorised.
+  int faults = 0;
+  Iterator next = source;
+  for (Index i = 0; i < count; ++i, ++next) {
+    const auto value = static_cast<T>(*next);
+    out[i] = value;
+    if constexpr (std::is_floating_point_v<std::remove_cvref_t<decltype(*next)>>) {
+      faults |= int{!math::is_finite(value)};
     }
-  } else if (value_count(array) % S::size == 0) {
-    return {value_count(array) / S::size, value_count(array) != S::size};
   }
-  fail(where(), ": expected an input of shape ", shape_text(S::extents), ", or a batch of them, but found ",
-       found_text(array));
+  source = next;
+  return faults == 0;
 }
 
-/// Whether `array` holds `samples` of shape S. Extents of 1 do not matter.
-template <class S, HostArray A>
-bool holds(const A& array, Index samples) {
-  if (value_count(array) != samples * S::size) return false;
-  if constexpr (HasShape<A>) {
-    const auto& shape = array.shape();
-    auto found = std::begin(shape);
-    const auto matches = [&](Index wanted) {
-      if (wanted == 1) return true;
-      while (found != std::end(shape) && *found == 1) ++found;
-      return found != std::end(shape) && static_cast<Index>(*found++) == wanted;
-    };
-    return matches(samples) && std::all_of(S::extents.begin(), S::extents.end(), matches);
+template <class Iterator>
+class ReaderOf final : public ArrayReader {
+ public:
+  template <class A>
+  ReaderOf(Iterator first, const A& array) : first_{first}, next_{first} {
+    contiguous = std::is_pointer_v<Iterator>;
+    if constexpr (!Arithmetic<A>) size = static_cast<Index>(std::size(array));
+    if constexpr (requires { array.shape(); }) shape.emplace(array.shape());
+  }
+
+  [[nodiscard, gnu::noinline]] bool read(Index first, Scalars out) const override {
+    if constexpr (std::is_pointer_v<Iterator>) {
+      Iterator from = first_ + first;
+      return convert(from, out);
+    } else {
+      if (first < reached_) next_ = first_, reached_ = 0;
+      for (; reached_ < first; ++reached_) ++next_;
+      reached_ += out.size();
+      return convert(next_, out);
+    }
+  }
+
+ private:
+  static bool convert(Iterator& from, Scalars out) {
+    return out.are_floats() ? detail::convert_values(from, out.size(), out.as<float>())
+                            : detail::convert_values(from, out.size(), out.as<double>());
+  }
+
+  Iterator first_;
+  /// Where the last read ended, since the next one nearly always starts there.
+  mutable Iterator next_;
+  mutable Index reached_ = 0;
+};
+
+/// A pointer wherever one will do, so that all such arrays share their code.
+template <HostArray A>
+auto first_value(const A& array) {
+  if constexpr (Arithmetic<A>) {
+    return &array;
+  } else if constexpr (std::contiguous_iterator<decltype(std::begin(array))>) {
+    return static_cast<const std::iter_value_t<decltype(std::begin(array))>*>(
+        std::to_address(std::begin(array)));
   } else {
-    return true;
+    return std::begin(array);
   }
 }
 
-/// "(3, 17, 0)": where the n-th value of a sample of shape S is.
-template <class S>
-std::string index_text(Index n) {
-  std::array<Index, S::rank> index{};
-  for (std::size_t axis = index.size(); axis-- > 0; n /= S::extents[axis]) index[axis] = n % S::extents[axis];
-  return shape_text(index);
+template <HostArray A>
+auto reader_of(const A& array) {
+  return ReaderOf<decltype(detail::first_value(array))>{detail::first_value(array), array};
 }
 
 }  // namespace tenon::detail

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
 #include "tenon/backend/host.hpp"
@@ -13,14 +12,6 @@
 #include "tenon/model/staging.hpp"
 
 namespace tenon::detail {
-
-/// Copies inputs in, and checks them as the network requires.
-template <class Net, class T>
-void stage_inputs(const auto& engine, auto& source, Index samples, T* out, const auto& where) {
-  stage_values<InputOf<Net>>(engine, source, samples, out, "input", where);
-  if constexpr (vocabulary_of<Net>() > 0)
-    check_tokens<InputOf<Net>>(out, samples, vocabulary_of<Net>(), where);
-}
 
 /// Runs a network forward only, in an arena of its own. It has room for the results of `Callers` threads.
 template <class Net, class B, int Capacity, int Callers = 1>
@@ -32,11 +23,11 @@ class Inference {
 
   static constexpr bool on_host = std::derived_from<typename B::Device, HostDevice>;
 
-  static constexpr Region slot = Region{}.then<T>(Capacity * In::size);
-  static constexpr Region inbox = Region{}.then<std::byte>(slot.bytes * B::inbox_slots);
-  static constexpr std::size_t result_bytes = Region{}.then<T>(Capacity * Out::size).bytes;
-  static constexpr Region output = inbox.then<std::byte>(on_host ? 0 : result_bytes);
-  static constexpr Region activations = output.then<T>(Plan::arena_size);
+  static constexpr Region slot = Region{}.then(Capacity * In::size, sizeof(T));
+  static constexpr Region inbox = Region{}.then(slot.bytes * B::inbox_slots, 1);
+  static constexpr std::size_t result_bytes = Region{}.then(Capacity * Out::size, sizeof(T)).bytes;
+  static constexpr Region output = inbox.then(on_host ? 0 : result_bytes, 1);
+  static constexpr Region activations = output.then(Plan::arena_size, sizeof(T));
 
  public:
   /// In the backend's memory.
@@ -52,18 +43,18 @@ class Inference {
         engine_{device, arena_.data() + activations.end()},
         inbox_{engine_, arena_.data(), slot.bytes} {}
 
-  /// The outputs for the next `count` inputs, until the next call. `first` numbers them in error messages.
-  std::span<const T> run(auto& source, Index count, Index first = 0) {
+  /// The outputs for `count` of the inputs from `first` on, until the next call.
+  std::span<const T> run(const ArrayReader& inputs, Index first, Index count) {
     if (count == 0) return {};
-    stage_inputs<Net>(engine_, source, count, reinterpret_cast<T*>(inbox_.open()),
-                      [&](Index n) { return text("sample ", first + n); });
-    const std::span results{reinterpret_cast<T*>(results_.own()),
-                            static_cast<std::size_t>(count * Out::size)};
-    T* const outputs = on_host ? results.data() : output.in<T>(arena_.data());
-    forward(count, inbox_.send(static_cast<std::size_t>(count * In::size) * sizeof(T)), outputs);
+    const Scalars staged{inbox_.open(), count * In::size, sizeof(T)};
+    stage_inputs(engine_, {inputs, In{}, first, [](Index n) { return numbered_sample(n); }}, staged,
+                 vocabulary_of<Net>());
+    const Scalars results{results_.own(), count * Out::size, sizeof(T)};
+    T* const outputs = on_host ? results.as<T>() : output.in<T>(arena_.data());
+    forward(count, inbox_.send(staged.size_bytes()), outputs);
     if constexpr (!on_host) device_.copy(results.data(), outputs, results.size_bytes());
-    check_outputs(results, first);
-    return results;
+    check_outputs(engine_, results, Out{}, first, bindings.carried != nullptr ? ". Then call reset()" : "");
+    return {results.as<T>(), static_cast<std::size_t>(results.size())};
   }
 
   [[nodiscard]] typename B::Engine& engine() { return engine_; }
@@ -72,17 +63,6 @@ class Inference {
   Bindings<T> bindings;
 
  private:
-  void check_outputs(std::span<const T> results, Index first) const {
-    if (all_finite(engine_, results)) return;
-    const Index bad =
-        std::ranges::find_if(results, [](T value) { return !std::isfinite(value); }) - results.begin();
-    fail("sample ", first + bad / Out::size, ": the output is ",
-         std::isnan(results[bad]) ? "NaN" : "infinite", " at index ", index_text<Out>(bad % Out::size),
-         ". The inputs are finite, so the network has overflowed: scale them, or replace values that mean no "
-         "data",
-         bindings.carried != nullptr ? ". Then call reset()" : "");
-  }
-
   void forward(Index count, int slot_index, T* outputs) {
     std::byte* const arena = arena_.data();
     const Tensor<const T, In> inputs{slot.in<T>(arena + slot_index * slot.bytes), count};

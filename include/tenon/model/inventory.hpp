@@ -1,45 +1,16 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
-#include <map>
-#include <numeric>
+#include <list>
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
-#include "tenon/core/error.hpp"
-#include "tenon/core/view.hpp"
 #include "tenon/graph/layer.hpp"
+#include "tenon/graph/weight_entry.hpp"
 
 namespace tenon::detail {
-
-/// Where one weight tensor lives. Trainable tensors come first, so an optimizer sees one run of memory.
-struct WeightEntry {
-  std::string layer;
-  Parameter declared;
-  std::vector<std::size_t> shape;
-  Index offset = 0;
-  /// A Predictor keeps it in the form that its layer's `prepare` asked for.
-  bool prepared = false;
-
-  [[nodiscard]] std::string name() const { return text(layer, '/', declared.name); }
-
-  /// The tensor as a matrix, within any buffer that is laid out like the weights. A vector repeats as rows.
-  template <class T>
-  [[nodiscard]] View<T> in(T* buffer) const {
-    return at(buffer + offset);
-  }
-  template <class T>
-  [[nodiscard]] View<T> at(T* first) const {
-    const auto columns = shape.end() - declared.column_axes;
-    const auto cols =
-        static_cast<Index>(std::accumulate(columns, shape.end(), std::size_t{1}, std::multiplies{}));
-    return {first, declared.size() / cols, cols, columns != shape.begin() ? cols : 0};
-  }
-};
 
 struct LayerEntry {
   std::string name;
@@ -57,7 +28,7 @@ struct Outline {
   std::size_t first_layer = 0;
   /// Each child reads the same input.
   bool parallel = false;
-  std::vector<Outline> children{};
+  std::list<Outline> children{};
 
   [[nodiscard]] bool merges() const { return parallel || kind == "residual"; }
 };
@@ -66,11 +37,13 @@ struct Outline {
 class Inventory {
  public:
   template <class Net, class In>
-  Inventory(const Net& net, In input) : next_fixed_{counts_of<Net, In>.trainable} {
-    Outline whole;
-    add(net, input, 1, false, whole);
-    outline = std::move(whole.children.front());
+  Inventory(const Net& net, In input) : Inventory{counts_of<Net, In>} {
+    add(net, input, {});
   }
+  Inventory(const Inventory&) = default;
+  Inventory(Inventory&& other) noexcept;
+  Inventory& operator=(const Inventory&) = delete;
+  ~Inventory();
 
   /// Calls `visit(layer index, entry)` for each tensor that a layer may update by itself in training.
   void each_statistic(const auto& visit) const {
@@ -83,6 +56,7 @@ class Inventory {
     }
   }
 
+  LayerCounts total;
   std::vector<LayerEntry> layers;
   std::vector<WeightEntry> weights;
   Outline outline;
@@ -90,57 +64,56 @@ class Inventory {
   bool wants_refreshing = false;
 
  private:
-  /// `copies` is how many of the layer's samples one sample of the model makes: time steps, for instance.
+  /// What surrounds a layer.
+  struct Context {
+    Outline* parent = nullptr;
+    /// How many of the layer's samples one sample of the model makes: time steps, for instance.
+    Index copies = 1;
+    bool frozen = false;
+  };
+
+  explicit Inventory(const LayerCounts& whole);
+
   template <class L, class In>
-  TENON_COLD void add(const L& layer, In input, Index copies, bool frozen, Outline& parent) {
+  TENON_COLD void add(const L& layer, In input, Context around) {
     using Out = OutputOf<L, In>;
-    Outline& part = add_part(parent, L::name, Out::extents, requires { layer.branches; });
-    if constexpr (requires { layer.validate(); }) layer.validate();
+    constexpr LayerTraits traits = traits_of<L>;
+    detail::validate(layer);
+    around.parent = add_part(around.parent, L::name, Out::extents, traits.parallel);
     if constexpr (Composite<L, In>) {
-      if constexpr (requires { L::samples_per_sample(input); }) copies *= L::samples_per_sample(input);
-      layer.children(input, [&](const auto& child, auto child_input) {
-        add(child, child_input, copies, frozen || Freezing<L>, part);
-      });
+      around.copies *= samples_per_sample<L, In>;
+      around.frozen |= traits.freezes;
+      layer.children(input, Adder{*this, around});
     } else {
       if constexpr (requires { layer.wants_refreshing(); })
-        wants_refreshing |= !frozen && layer.wants_refreshing();
-      LayerCounts counted = counts_of<L, In>;
-      if (frozen) counted.fixed += std::exchange(counted.trainable, 0), counted.mixes_samples = false;
-      add_layer(part, Out::size * copies, counted);
-      for (Parameter parameter : parameters_of(layer, input)) {
-        if (frozen) parameter.trainable = false, parameter.penalty = {};
-        add_weight(parameter);
-      }
+        wants_refreshing |= !around.frozen && layer.wants_refreshing();
+      add_layer(around, Out::size, counts_of<L, In>, parameters_of(layer, input));
     }
   }
 
-  TENON_COLD Outline& add_part(Outline& parent, std::string_view kind, std::span<const int> output,
-                               bool parallel) {
-    const int earlier = seen_[kind]++;
-    return parent.children.emplace_back(Outline{
-        kind, earlier > 0 ? text(kind, '_', earlier) : std::string{kind}, output, layers.size(), parallel});
-  }
+  /// Not a lambda, so that all composites share the code for a kind of child.
+  struct Adder {
+    Inventory& inventory;
+    const Context& around;
 
-  TENON_COLD void add_layer(const Outline& part, Index size, LayerCounts counted) {
-    layers.push_back({part.name, shape_text(part.output), size, counted});
-  }
+    void operator()(const auto& child, auto input) const { inventory.add(child, input, around); }
+  };
 
-  TENON_COLD void add_weight(const Parameter& parameter) {
-    Index& next = parameter.trainable ? next_trainable_ : next_fixed_;
-    WeightEntry entry{layers.back().name, parameter, {}, next};
-    for (const int extent : parameter.extents) {
-      if (extent > 0) entry.shape.push_back(static_cast<std::size_t>(extent));
-    }
-    if (!(parameter.penalty.l1 >= 0 && parameter.penalty.l2 >= 0)) {
-      fail(entry.name(), ": a penalty must not be negative");
-    }
-    weights.push_back(std::move(entry));
-    next += aligned(parameter.size());
-  }
+  Outline* add_part(Outline* parent, std::string_view kind, std::span<const int> output, bool parallel);
+  void add_layer(const Context& around, Index output_size, LayerCounts counted,
+                 std::span<const Parameter> parameters);
 
-  std::map<std::string_view, int> seen_;
+  /// The kinds of part so far, and how many there are of each.
+  std::vector<std::string> kinds_;
+  std::vector<std::size_t> seen_;
+  std::size_t next_layer_ = 0;
+  std::size_t next_weight_ = 0;
   Index next_trainable_ = 0;
   Index next_fixed_;
 };
 
 }  // namespace tenon::detail
+
+#if !defined(TENON_PRECOMPILED)
+#include "tenon/model/inventory.ipp"
+#endif

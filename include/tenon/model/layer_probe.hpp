@@ -4,12 +4,14 @@
 #include <cmath>
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <vector>
 
 #include "tenon/core/weights.hpp"
+#include "tenon/graph/gradient_sinks.hpp"
 #include "tenon/graph/pass.hpp"
+#include "tenon/model/batch.hpp"
 #include "tenon/model/weight_store.hpp"
-#include "tenon/train/step/update.hpp"
 
 // One layer on its own, with no trainer around it: for checking it.
 
@@ -83,7 +85,7 @@ class LayerProbe {
 
  public:
   LayerProbe(const BoundLayer<B>& layer, const B& policy, Index gap, Seed seed = {})
-      : store{policy, layer.inventory, bytes(layer.counted.trainable + layer.counted.fixed), seed},
+      : store{WeightStore::make(policy, layer.inventory, seed)},
         layer_{layer},
         stride_{layer.output.cols + gap} {
     state.random = Random{seed};
@@ -95,7 +97,7 @@ class LayerProbe {
   /// What the latest forward pass added to the loss.
   [[nodiscard]] double penalty() {
     StepState after;
-    store.device.copy(&after, state_.data(), sizeof after);
+    store->device->copy(&after, state_.data(), sizeof after);
     return after.scores[0];
   }
 
@@ -108,7 +110,7 @@ class LayerProbe {
     layer_.backward(call(layer_.training));
 
     Weights<double> gradients;
-    for (const auto& [name, shape, values] : store.read(gradients_.data(), true)) {
+    for (const auto& [name, shape, values] : store->read(gradients_.data(), true)) {
       gradients.push_back({name, shape, {values.begin(), values.end()}});
     }
     // Token numbers have no gradient.
@@ -119,32 +121,32 @@ class LayerProbe {
     return gradients;
   }
 
-  WeightStore<B> store;
+  std::shared_ptr<WeightStore> store;
   /// What the next forward pass starts from.
   StepState state;
 
  private:
   struct Area {
-    typename B::Device::Buffer buffer;
+    Buffer buffer;
     Index size;
 
     [[nodiscard]] T* data() const { return reinterpret_cast<T*>(buffer.data()); }
   };
 
   static std::size_t bytes(Index scalars) { return static_cast<std::size_t>(scalars) * sizeof(T); }
-  Area area(Index scalars) { return {store.device.allocate(bytes(aligned(scalars))), scalars}; }
+  Area area(Index scalars) { return {store->device->allocate(bytes(aligned(scalars))), scalars}; }
 
   void write(const Area& to, const Values& values, Index cols, Index stride) {
     std::vector<T> staged(static_cast<std::size_t>(to.size), NAN);
     for (Index i = 0; i < std::ssize(values); ++i)
       staged[i / cols * stride + i % cols] = static_cast<T>(values[i]);
-    if (to.size > 0) store.device.copy(to.data(), staged.data(), bytes(to.size));
+    if (to.size > 0) store->device->copy(to.data(), staged.data(), bytes(to.size));
   }
   void spoil(const Area& to) { write(to, {}, 1, 1); }
 
   Values read(const Area& from, Index rows, Index cols, Index stride) {
     std::vector<T> staged(static_cast<std::size_t>(from.size));
-    store.device.copy(staged.data(), from.data(), bytes(from.size));
+    store->device->copy(staged.data(), from.data(), bytes(from.size));
     Values values;
     for (Index i = 0; i < from.size; ++i) {
       if (i < rows * stride && i % stride < cols) {
@@ -160,8 +162,8 @@ class LayerProbe {
   Values run(const Values& input, const auto& pass, const Needs& needs) {
     count_ = std::ssize(input) / layer_.input_size;
     const BatchHeader header{0, count_, count_};
-    store.device.copy(header_.data(), &header, sizeof header);
-    store.device.copy(state_.data(), &state, sizeof state);
+    store->device->copy(header_.data(), &header, sizeof header);
+    store->device->copy(state_.data(), &state, sizeof state);
     for (const Area* area : {&saved_, &scratch_, &y_}) spoil(*area);
     write(x_, input, 1, 1);
     show_inputs<T>(engine_, {x_.data(), count_, layer_.input_size}, layer_.counted.vocabulary > 0);
@@ -170,7 +172,7 @@ class LayerProbe {
   }
 
   typename BoundLayer<B>::Call call(const Needs& needs) {
-    const Bindings<T> bindings{store.data(), store.inventory.weights.data(),
+    const Bindings<T> bindings{store->template data<T>(), store->inventory.weights.data(),
                                reinterpret_cast<StepState*>(state_.data()),
                                reinterpret_cast<const BatchHeader*>(header_.data())};
     // At the far end of their buffers, where a sanitizer sees any overrun.
@@ -193,10 +195,10 @@ class LayerProbe {
   const BoundLayer<B>& layer_;
   Index stride_;
   Index count_ = 0;
-  typename B::Device::Buffer state_ = store.device.allocate(sizeof(StepState));
-  typename B::Device::Buffer header_ = store.device.allocate(sizeof(BatchHeader));
-  typename B::Device::Buffer workspace_ = store.device.allocate(store.device.workspace_bytes());
-  typename B::Engine engine_{store.device, workspace_.data()};
+  Buffer state_ = store->device->allocate(sizeof(StepState));
+  Buffer header_ = store->device->allocate(sizeof(BatchHeader));
+  Buffer workspace_ = store->device->allocate(store->device->workspace_bytes());
+  typename B::Engine engine_{device_of<B>(*store), workspace_.data()};
   Area x_ = area(layer_.capacity * layer_.input_size);
   Area dx_ = area(x_.size);
   Area y_ = area(layer_.capacity * layer_.output.rows * stride_);

@@ -1,17 +1,17 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <memory>
-#include <string>
 #include <utility>
 
-#include "tenon/core/config.hpp"
+#include "tenon/backend/reference/policy.hpp"
+#include "tenon/model/batch.hpp"
 #include "tenon/model/inference.hpp"
 #include "tenon/model/network.hpp"
 #include "tenon/model/predictions.hpp"
 #include "tenon/model/weight_store.hpp"
-#include "tenon/train/options.hpp"
 
 namespace tenon {
 
@@ -38,14 +38,22 @@ class Model {
   /// The seed fixes the initial weights and every dropout mask.
   TENON_COLD Model(const Written& net, const B& policy, Seed seed = {})
       : net_{detail::checked(net)},
-        store_{std::make_shared<detail::WeightStore<B>>(policy, detail::Inventory{net_, InputShape{}},
-                                                        weight_bytes, seed)} {}
+        policy_{policy},
+        store_{detail::WeightStore::make(policy, detail::Inventory{net_, InputShape{}}, seed)} {}
+
+  template <std::same_as<Seed>... MaybeSeed>
+  explicit Model(const Written& net, MaybeSeed... seed) : Model{net, B{}, seed...} {
+    static_assert(sizeof...(seed) > 1,
+                  "A Model needs a backend. Write Model{net, Cpu{}} with <tenon/cpu.hpp>, or Cuda{} with "
+                  "<tenon/cuda.cuh>.");
+  }
 
   Model(Model&&) noexcept = default;
   /// After either of these, a Trainer of the former weights refuses to go on.
   Model& operator=(Model&& other) noexcept {
     if (store_ && store_ != other.store_) store_->abandoned = true;
     net_ = std::move(other.net_);
+    policy_ = other.policy_;
     store_ = std::exchange(other.store_, nullptr);
     return *this;
   }
@@ -54,7 +62,7 @@ class Model {
   }
 
   /// A copy of the weights, on the host.
-  [[nodiscard]] Weights<Scalar> weights() const { return store()->read(store()->data()); }
+  [[nodiscard]] Weights<Scalar> weights() const { return store()->read(store()->template data<Scalar>()); }
 
   /// Strict and all-or-nothing: a missing, extra, misshapen or non-finite tensor throws and changes nothing.
   template <class T>
@@ -67,16 +75,16 @@ class Model {
   template <detail::HostArray Inputs, int Capacity = std::clamp<Index>((1 << 18) / InputShape::size, 1, 64)>
   [[nodiscard]] Predictions<Scalar, OutputShape> predict(const Inputs& inputs,
                                                          Batch<Capacity> /*batch*/ = {}) const {
-    const Index samples = detail::count_samples<InputShape>(inputs, [] { return "predict"; }).samples;
+    const auto array = detail::reader_of(inputs);
+    const Index samples = detail::count_samples(array, InputShape{}, "predict");
     Predictions<Scalar, OutputShape> predictions;
     const auto size = static_cast<std::size_t>(samples * OutputShape::size);
     detail::within_memory("The array of predictions", size * sizeof(Scalar),
                           [&] { predictions.values.reserve(size); });
-    detail::Inference<Net, B, Capacity> inference{net_, store()->device, store()->inventory};
-    inference.bindings = {store_->data(), store_->inventory.weights.data()};
-    auto source = detail::first_value(inputs);
+    detail::Inference<Net, B, Capacity> inference{net_, detail::device_of<B>(*store()), store()->inventory};
+    inference.bindings = {store_->template data<Scalar>(), store_->inventory.weights.data()};
     for (Index done = 0; done < samples; done += Capacity) {
-      const auto outputs = inference.run(source, std::min<Index>(Capacity, samples - done), done);
+      const auto outputs = inference.run(array, done, std::min<Index>(Capacity, samples - done));
       predictions.values.insert(predictions.values.end(), outputs.begin(), outputs.end());
     }
     return predictions;
@@ -84,14 +92,20 @@ class Model {
 
   [[nodiscard]] Net net() const { return net_; }
   /// For trainers and predictors.
-  [[nodiscard]] std::shared_ptr<detail::WeightStore<B>> store() const {
+  [[nodiscard]] const B& policy() const { return policy_; }
+  [[nodiscard]] const std::shared_ptr<detail::WeightStore>& store() const {
     if (!store_) detail::fail("this Model has been moved from");
     return store_;
   }
 
  private:
   Net net_;
-  std::shared_ptr<detail::WeightStore<B>> store_;
+  B policy_;
+  std::shared_ptr<detail::WeightStore> store_;
 };
+
+/// So that a missing backend is one error, with no others after it.
+template <Layer Written, std::same_as<Seed>... MaybeSeed>
+Model(Written, MaybeSeed...) -> Model<Written, Reference<>>;
 
 }  // namespace tenon

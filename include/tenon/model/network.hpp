@@ -42,11 +42,15 @@ constexpr auto checked(const Net& net) {
   }
 }
 
-template <class Net>
+template <bool Drop, class Net>
 constexpr auto without_last_layer(const Net& net) {
-  return hana::unpack(
-      detail::take(flattened_layers(net.layers), std::make_index_sequence<length<LayersOf<Net>> - 1>{}),
-      []<class... Layers>(const Layers&... layers) { return Sequential<Layers...>{layers...}; });
+  if constexpr (Drop) {
+    return hana::unpack(
+        detail::take(flattened_layers(net.layers), std::make_index_sequence<length<LayersOf<Net>> - 1>{}),
+        []<class... Layers>(const Layers&... layers) { return Sequential<Layers...>{layers...}; });
+  } else {
+    return net;
+  }
 }
 
 /// If the network's input is token numbers, how many tokens there are. Otherwise 0.

@@ -4,7 +4,7 @@
 #include <thread>
 #include <vector>
 
-#include "tenon/backend/host.hpp"
+#include "tenon/backend/base.hpp"
 
 namespace tenon::detail {
 
@@ -13,33 +13,25 @@ namespace tenon::detail {
 class ResultsByThread {
  public:
   /// Up to `threads` of them are served with no further allocation.
-  TENON_COLD ResultsByThread(std::size_t bytes, int threads) : bytes_{bytes} {
-    for (int i = 0; i < threads; ++i) add();
-  }
+  ResultsByThread(std::size_t bytes, int threads);
+  ~ResultsByThread();
 
-  [[nodiscard]] std::byte* own() {
-    const std::thread::id caller = std::this_thread::get_id();
-    for (Slot& slot : slots_) {
-      if (slot.thread == std::thread::id{}) slot.thread = caller;
-      if (slot.thread == caller) return slot.memory.data();
-    }
-    add();
-    slots_.back().thread = caller;
-    return slots_.back().memory.data();
-  }
+  [[nodiscard]] std::byte* own();
 
  private:
   struct Slot {
-    HostBuffer memory;
+    Buffer memory;
     std::thread::id thread{};
   };
 
-  TENON_COLD void add() {
-    slots_.push_back({within_memory("A prediction's output", bytes_, [this] { return HostBuffer{bytes_}; })});
-  }
+  void add();
 
   std::size_t bytes_;
   std::vector<Slot> slots_;
 };
 
 }  // namespace tenon::detail
+
+#if !defined(TENON_PRECOMPILED)
+#include "tenon/model/results_by_thread.ipp"
+#endif

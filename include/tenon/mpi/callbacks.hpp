@@ -5,35 +5,25 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <type_traits>
 #include <utility>
 
-#include "tenon/core/options.hpp"
+#include "tenon/core/system/machine.hpp"
 #include "tenon/mpi/world.hpp"
+#include "tenon/train/run_state.hpp"
 #include "tenon/train/training_run.hpp"
 
-namespace tenon {
-
-struct CSVLogger;
-struct ModelCheckpoint;
-struct Profile;
-struct TensorBoard;
-
-namespace detail {
-
-template <class Given>
-concept WritesOutput =
-    has_option<std::remove_const_t<Given>, CSVLogger, ModelCheckpoint, Profile, TensorBoard>;
+namespace tenon::detail {
 
 /// Gives rank 0's checkpoint, or its lack of one, to the others. They need not see its files.
-TENON_COLD inline std::optional<Checkpoint> share_checkpoint(std::optional<Checkpoint> offered) {
+TENON_COLD inline std::optional<Checkpoint> share_checkpoint(const Checkpoint* offered) {
   World& world = World::get();
-  const std::size_t arrays =
-      world.vote(Ballot{.occasion = Occasion::message, .elements = offered ? offered->arrays.size() : 0})[0]
-          .elements;
+  const std::size_t arrays = world
+                                 .vote(Ballot{.occasion = Occasion::message,
+                                              .elements = offered != nullptr ? offered->arrays.size() : 0})[0]
+                                 .elements;
   if (arrays == 0) return std::nullopt;
 
-  Checkpoint own = offered ? std::move(*offered) : Checkpoint{};
+  Checkpoint own = offered != nullptr ? *offered : Checkpoint{};
   own.origin = world.copy_of(own.origin);
   auto next = own.arrays.begin();
   for (std::size_t i = 0; i < arrays; ++i) {
@@ -55,17 +45,21 @@ TENON_COLD inline std::optional<Checkpoint> share_checkpoint(std::optional<Check
 /// A callback that only rank 0 runs.
 class OnFirstRank final : public Hooks {
  public:
-  template <class Given>
-  TENON_COLD OnFirstRank(Given& callback, TrainingRun& run) : Hooks{"on_first_rank"} {
+  TENON_COLD OnFirstRank(const AnyCallback& callback, TrainingRun& run) : Hooks{"on_first_rank"} {
     if (World::get().rank == 0) {
-      inner_ = hooks_of(callback, run);
+      inner_ = callback.hooks(run);
       name = inner_->name;
-    } else if constexpr (requires { callback.on_signal; }) {
-      if (callback.on_signal) signals_.emplace();
+    } else if (callback.catches_signals) {
+      signals_.emplace();
     }
   }
 
-  std::optional<Checkpoint> offer(TrainingRun& run) override { return share_checkpoint(inner_->offer(run)); }
+  TENON_COLD void on_start(TrainingRun& run) override {
+    const auto before = run.state.offered;
+    inner_->on_start(run);
+    auto shared = share_checkpoint(run.state.offered != before ? run.state.offered.get() : nullptr);
+    if (shared && World::get().rank > 0) run.offer(std::move(*shared));
+  }
   void state(const Keeper& keep) override { inner_->state(keep); }
   void on_train_begin(TrainingRun& run) override { inner_->on_train_begin(run); }
   void on_epoch_begin(TrainingRun& run) override { inner_->on_epoch_begin(run); }
@@ -88,7 +82,8 @@ class Consensus final : public Hooks {
 
   TENON_COLD void on_train_begin(TrainingRun& run) override {
     const int ranks = World::get().ranks;
-    if (run.core.passes == 0) run.note(text("Data parallel on ", ranks, ranks == 1 ? " rank" : " ranks"));
+    if (run.state.step.passes == 0)
+      run.note(text("Data parallel on ", ranks, ranks == 1 ? " rank" : " ranks"));
     settle(run);
   }
   void on_epoch_begin(TrainingRun& run) override { settle(run); }
@@ -99,15 +94,15 @@ class Consensus final : public Hooks {
  private:
   static void settle(TrainingRun& run) {
     double rate = NAN;
-    for (const Ballot& ballot : World::get().vote(Ballot{
-             .occasion = Occasion::callbacks, .continues = !run.stopping(), .new_rate = run.core.new_rate})) {
+    for (const Ballot& ballot : World::get().vote(Ballot{.occasion = Occasion::callbacks,
+                                                         .continues = !run.stopping(),
+                                                         .new_rate = run.state.step.new_rate})) {
       if (!ballot.continues && !run.stopping()) run.stop();
       if (std::isnan(rate)) rate = ballot.new_rate;
     }
     if (!std::isnan(rate)) run.set_learning_rate(rate);
-    run.core.new_rate = NAN;
+    run.state.step.new_rate = NAN;
   }
 };
 
-}  // namespace detail
-}  // namespace tenon
+}  // namespace tenon::detail

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "tenon/backend/kernels.hpp"
-#include "tenon/core/step_state.hpp"
+#include "tenon/core/run/step_state.hpp"
 #include "tenon/model/inventory.hpp"
 
 namespace tenon::detail {

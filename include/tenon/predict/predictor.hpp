@@ -24,24 +24,25 @@ struct Deployment {
     return Shared::bytes + Run::memory_bytes(B::workspace_bytes(threads));
   }
 
-  Deployment(const Net& net, WeightStore<B>& store)
-      : device{store.policy},
+  Deployment(const Net& net, const B& policy, const WeightStore& store)
+      : device{policy},
         inference{net, device, store.inventory},
-        snapshot{std::make_shared<const Shared>(net, store, inference.engine())} {
+        snapshot{std::make_shared<const Shared>(net, policy, store, inference.engine())} {
     inference.bindings = snapshot->bindings();
   }
   explicit Deployment(const std::shared_ptr<const Shared>& shared)
-      : device{shared->policy}, inference{shared->net, device, shared->inventory}, snapshot{shared} {
+      : device{shared->policy}, inference{shared->net, device, shared->weights.inventory}, snapshot{shared} {
     inference.bindings = snapshot->bindings();
   }
 
-  /// How many samples of shape S `inputs` holds. `advice` is for a caller who brings too many.
-  template <class S>
-  static Index count(const auto& inputs, const char* caller, const char* advice) {
-    const Index samples = count_samples<S>(inputs, [caller] { return caller; }).samples;
+  /// `advice` is for a caller who brings too many samples.
+  std::span<const typename B::Scalar> run(const ArrayReader& inputs, const SampleShape& shape,
+                                          const char* caller, const char* advice) {
+    const Exclusive call = exclusive(caller);
+    const Index samples = count_samples(inputs, shape, caller);
     if (samples > Capacity)
       fail(caller, ": ", samples, " samples are more than its Batch<", Capacity, ">. ", advice);
-    return samples;
+    return inference.run(inputs, 0, samples);
   }
 
   [[nodiscard]] Exclusive exclusive(const char* caller) {
@@ -68,7 +69,7 @@ class Predictor {
   static constexpr std::size_t snapshot_bytes = Deployment::Shared::bytes;
 
   Predictor(const M& model, Batch<Capacity> /*batch*/)
-      : own_{std::make_unique<Deployment>(model.net(), *model.store())} {}
+      : own_{std::make_unique<Deployment>(model.net(), model.policy(), *model.store())} {}
 
   Predictor(const Predictor& other) : own_{std::make_unique<Deployment>(other.own_->snapshot)} {}
   Predictor(Predictor&&) noexcept = default;
@@ -82,11 +83,8 @@ class Predictor {
   /// call.
   template <detail::HostArray Inputs>
   std::span<const typename M::Scalar> operator()(const Inputs& inputs) & {
-    const detail::Exclusive call = own_->exclusive("Predictor");
-    auto source = detail::first_value(inputs);
-    const Index samples = Deployment::template count<typename M::InputShape>(
-        inputs, "Predictor", "Model::predict takes any number.");
-    return own_->inference.run(source, samples);
+    return own_->run(detail::reader_of(inputs), typename M::InputShape{}, "Predictor",
+                     "Model::predict takes any number.");
   }
   template <detail::HostArray Inputs>
   OwningSpan<typename M::Scalar> operator()(const Inputs& inputs) && {

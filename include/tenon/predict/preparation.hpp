@@ -50,7 +50,7 @@ struct Keep {
 template <class B, class L, class In, class Visitor>
 constexpr void for_each_preparation(const L& layer, In input, Index capacity, const Visitor& visit,
                                     int first_tensor = 0) {
-  if constexpr (requires { L::samples_per_sample(input); }) capacity *= L::samples_per_sample(input);
+  capacity *= samples_per_sample<L, In>;
   const auto descend = [&]<class Child, class ChildIn>(const Child& child, ChildIn child_input) {
     constexpr int tensors = counts_of<Child, ChildIn>.tensors;
     if constexpr (tensors > 0)

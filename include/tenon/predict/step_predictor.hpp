@@ -75,7 +75,7 @@ class StepPredictor {
   /// It follows up to `Capacity` sequences side by side.
   StepPredictor(const M& model, Batch<Capacity> /*batch*/) {
     if constexpr (fits) {
-      own_ = std::make_unique<State>(detail::with_steps<1>(model.net()), *model.store());
+      own_ = std::make_unique<State>(detail::with_steps<1>(model.net()), model.policy(), *model.store());
     }
   }
 
@@ -94,11 +94,8 @@ class StepPredictor {
   /// call. A step whose inputs are refused changes nothing.
   template <detail::HostArray Inputs>
   std::span<const T> operator()(const Inputs& steps) & {
-    const detail::Exclusive call = own_->exclusive("StepPredictor");
-    auto source = detail::first_value(steps);
-    const Index sequences = Deployment::template count<StepShape>(
-        steps, "StepPredictor", "Each sample is one time step of a separate sequence.");
-    return own_->inference.run(source, sequences);
+    return own_->run(detail::reader_of(steps), StepShape{}, "StepPredictor",
+                     "Each sample is one time step of a separate sequence.");
   }
   template <detail::HostArray Inputs>
   OwningSpan<T> operator()(const Inputs& steps) && {
@@ -123,7 +120,7 @@ class StepPredictor {
 
     [[nodiscard]] T* scalars() const { return reinterpret_cast<T*>(memory.data()); }
 
-    typename M::Policy::Device::Buffer memory;
+    detail::Buffer memory;
     std::array<T*, timeline.carried.size()> of_layer{};
   };
 

@@ -13,7 +13,7 @@
 
 #include "tenon/core/text_table.hpp"
 #include "tenon/model/layer_names.hpp"
-#include "tenon/train/device_run.hpp"
+#include "tenon/train/step/training_step.hpp"
 
 namespace tenon::detail {
 
@@ -22,9 +22,9 @@ inline double seconds_now() {
 }
 
 /// Times each layer of the steps that it observes. A composite is charged only what its children are not.
-class LayerTimer final : public Observer {
+TENON_LAZY class LayerTimer final : public Observer {
  public:
-  explicit LayerTimer(DeviceRun& run) : run_{run} {}
+  explicit LayerTimer(const TrainingStep& step) : step_{step} {}
 
   TENON_COLD void begin() override {
     const double spent = lap();
@@ -66,7 +66,7 @@ class LayerTimer final : public Observer {
     // A merge comes after the layers that it joins.
     std::map<std::tuple<std::size_t, int, std::string>, Cost> ordered;
     for (const auto& [key, cost] : costs_) {
-      const NamedCall named = name_of(cost.call, run_.layout.inventory);
+      const NamedCall named = name_of(cost.call, step_.store->inventory);
       if (named.wraps && cost.total() < whole.total() / 100) continue;
       ordered[{named.layer + std::max(cost.call.layers, 1), cost.call.layers, named.name}] += cost;
     }
@@ -83,7 +83,7 @@ class LayerTimer final : public Observer {
                       cost.operations > 0 ? fixed_text(cost.operations / cost.total() / 1e9, 1) : ""});
     };
     for (const auto& [key, cost] : ordered) add(std::get<2>(key), device, cost);
-    if (run_.layout.gradients != nullptr) add("optimizer", device, {.seconds = {0, rest_}});
+    if (!step_.layout.eager) add("optimizer", device, {.seconds = {0, rest_}});
     add("whole step", device, whole);
     return table_text(rows, 3);
   }
@@ -112,12 +112,12 @@ class LayerTimer final : public Observer {
 
   /// The time since the last call, once the device has caught up.
   double lap() {
-    if (run_.layout.asynchronous) run_.read();
+    if (step_.spec.asynchronous) static_cast<void>(step_.read());
     const double now = seconds_now();
     return now - std::exchange(last_, now);
   }
 
-  DeviceRun& run_;
+  const TrainingStep& step_;
   std::vector<Cost> open_;
   std::map<std::tuple<int, int, std::string_view>, Cost> costs_;
   double last_ = 0;

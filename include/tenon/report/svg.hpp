@@ -11,7 +11,7 @@ namespace tenon::detail::svg {
 /// The width of a character of the monospace font, which lets a layout be made without measuring text.
 inline constexpr double letter = 7.3;
 
-TENON_COLD inline std::string label(double x, double y, std::string_view style, std::string_view words) {
+TENON_LAZY TENON_COLD std::string label(double x, double y, std::string_view style, std::string_view words) {
   std::string element = text("<text x='", x, "' y='", y, "' class='", style, "'>");
   for (const char c : words) {
     const bool markup = c == '<' || c == '>' || c == '&';
@@ -21,21 +21,21 @@ TENON_COLD inline std::string label(double x, double y, std::string_view style, 
   return element + "</text>\n";
 }
 
-TENON_COLD inline std::string path(std::string_view style, std::string_view steps) {
+TENON_LAZY TENON_COLD std::string path(std::string_view style, std::string_view steps) {
   return text("<path class='", style, "' d='", steps, "'/>\n");
 }
 
-TENON_COLD inline std::string box(double width, double height, std::string_view style) {
+TENON_LAZY TENON_COLD std::string box(double width, double height, std::string_view style) {
   return text("<rect width='", width, "' height='", height, "' rx='6' class='", style, "'/>\n");
 }
 
-TENON_COLD inline std::string moved(double x, double y, std::string_view content) {
+TENON_LAZY TENON_COLD std::string moved(double x, double y, std::string_view content) {
   return text("<g transform='translate(", x, ' ', y, ")'>\n", content, "</g>\n");
 }
 
 /// On white, so that it can be read on a dark page too.
-TENON_COLD inline std::string document(double width, double height, std::string_view styles,
-                                       std::string_view content) {
+TENON_LAZY TENON_COLD std::string document(double width, double height, std::string_view styles,
+                                           std::string_view content) {
   return text("<svg xmlns='http://www.w3.org/2000/svg' width='", width, "' height='", height,
               "' viewBox='0 0 ", width, ' ', height,
               "'>\n<style>\n"

@@ -20,7 +20,7 @@
 namespace tenon::detail {
 
 /// One run's checkpoints. The folder is locked while this lives, and no longer than the process does.
-class CheckpointFolder {
+TENON_LAZY class CheckpointFolder {
  public:
   TENON_COLD explicit CheckpointFolder(std::filesystem::path path) : path_{std::move(path)} {
     prepare_folder(path_);

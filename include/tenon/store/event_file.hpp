@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tenon/core/error.hpp"
 #include "tenon/core/system/platform.hpp"
 #include "tenon/data/records/tfrecord_frame.hpp"
 #include "tenon/store/log_file.hpp"
@@ -19,20 +20,22 @@ namespace tenon::detail {
 struct Message {
   std::string bytes;
 
-  TENON_COLD Message& string(std::uint32_t field, std::string_view value) {
+  TENON_LAZY TENON_COLD Message& string(std::uint32_t field, std::string_view value) {
     protozero::pbf_writer{bytes}.add_bytes(field, value.data(), value.size());
     return *this;
   }
-  Message& message(std::uint32_t field, const Message& inner) { return string(field, inner.bytes); }
-  TENON_COLD Message& integer(std::uint32_t field, std::int64_t value) {
+  TENON_LAZY Message& message(std::uint32_t field, const Message& inner) {
+    return string(field, inner.bytes);
+  }
+  TENON_LAZY TENON_COLD Message& integer(std::uint32_t field, std::int64_t value) {
     protozero::pbf_writer{bytes}.add_int64(field, value);
     return *this;
   }
-  TENON_COLD Message& real32(std::uint32_t field, float value) {
+  TENON_LAZY TENON_COLD Message& real32(std::uint32_t field, float value) {
     protozero::pbf_writer{bytes}.add_float(field, value);
     return *this;
   }
-  TENON_COLD Message& real64(std::uint32_t field, double value) {
+  TENON_LAZY TENON_COLD Message& real64(std::uint32_t field, double value) {
     protozero::pbf_writer{bytes}.add_double(field, value);
     return *this;
   }
@@ -52,7 +55,7 @@ class EventFile {
   };
 
   /// TensorBoard forgets what earlier files say of `first_step` and later, which a resumed run does again.
-  TENON_COLD EventFile(const std::filesystem::path& folder, std::int64_t first_step)
+  TENON_LAZY TENON_COLD EventFile(const std::filesystem::path& folder, std::int64_t first_step)
       : file_{folder / new_name()} {
     constexpr int status = 1;
     constexpr int start = 1;
@@ -60,7 +63,7 @@ class EventFile {
     write(first_step, session_log, Message{}.integer(status, start).bytes);
   }
 
-  TENON_COLD void write(std::int64_t at_step, Field field, std::string_view content) {
+  TENON_LAZY TENON_COLD void write(std::int64_t at_step, Field field, std::string_view content) {
     const std::string event =
         Message{}.real64(wall_time, now()).integer(step, at_step).string(field, content).bytes;
     file_.append(record_header(event.size()) + event + record_checksum(event));
@@ -72,7 +75,7 @@ class EventFile {
   }
 
   /// TensorBoard reads a run's files in the order of their names.
-  TENON_COLD static std::string new_name() {
+  TENON_LAZY TENON_COLD static std::string new_name() {
     return text("events.out.tfevents.", std::fixed, std::setprecision(6), now(), ".tenon.", os::process_id());
   }
 

@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "tenon/core/config.hpp"
+#include "tenon/core/error.hpp"
 #include "tenon/core/system/platform.hpp"
 #include "tenon/data/io/file.hpp"
 

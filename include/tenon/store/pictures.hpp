@@ -3,18 +3,13 @@
 #include <filesystem>
 #include <string_view>
 
-#include "tenon/data/io/atomic_file.hpp"
 #include "tenon/report/curves.hpp"
 #include "tenon/report/diagram.hpp"
 
 namespace tenon {
 namespace detail {
 
-TENON_COLD inline void save_svg(std::string_view picture, const std::filesystem::path& path) {
-  if (path.extension() != ".svg" && path.extension() != ".SVG")
-    fail(path.string(), ": the picture is an SVG, so its name must end in .svg");
-  write_atomically(path, picture);
-}
+void save_svg(std::string_view picture, const std::filesystem::path& path);
 
 }  // namespace detail
 
@@ -25,8 +20,10 @@ void save_diagram(const Model& model, const std::filesystem::path& path) {
 }
 
 /// Writes `curves(history)` atomically.
-inline void save_curves(const History& history, const std::filesystem::path& path) {
-  detail::save_svg(curves(history), path);
-}
+TENON_LAZY_ENTRY void save_curves(const History& history, const std::filesystem::path& path);
 
 }  // namespace tenon
+
+#if !defined(TENON_PRECOMPILED)
+#include "tenon/store/pictures.ipp"
+#endif

@@ -21,11 +21,11 @@
 namespace tenon::detail::summaries {
 
 /// A Summary with one Value.
-TENON_COLD inline std::string tagged(std::string_view tag, Message& value) {
+TENON_LAZY TENON_COLD std::string tagged(std::string_view tag, Message& value) {
   return Message{}.message(1, value.string(1, tag)).bytes;
 }
 
-TENON_COLD inline std::string scalar(std::string_view tag, double value) {
+TENON_LAZY TENON_COLD std::string scalar(std::string_view tag, double value) {
   constexpr int simple_value = 2;
   return tagged(tag, Message{}.real32(simple_value, static_cast<float>(value)));
 }
@@ -37,7 +37,7 @@ void each_value(const SavedArray& array, const auto& visit) {
   });
 }
 
-inline std::pair<float, float> range_of(const SavedArray& array) {
+TENON_LAZY std::pair<float, float> range_of(const SavedArray& array) {
   std::pair<float, float> range{INFINITY, -INFINITY};
   each_value(array, [&](std::size_t /*index*/, float value) {
     range = {std::min(range.first, value), std::max(range.second, value)};
@@ -45,7 +45,7 @@ inline std::pair<float, float> range_of(const SavedArray& array) {
   return range;
 }
 
-TENON_COLD inline std::string histogram(std::string_view tag, const SavedArray& values) {
+TENON_LAZY TENON_COLD std::string histogram(std::string_view tag, const SavedArray& values) {
   enum : std::uint8_t { min = 1, max, num, sum, sum_squares, bucket_limit, bucket, histo = 5 };
   const std::pair<float, float> range = range_of(values);
   const double least = range.first;
@@ -71,7 +71,7 @@ TENON_COLD inline std::string histogram(std::string_view tag, const SavedArray& 
 
 /// A kernel as a grid, with a row for each input and a column for each output. A cell is one weight, or one
 /// window of a convolution. Grey is 0. A large kernel shows its first rows and columns.
-TENON_COLD inline std::string image(std::string_view tag, const SavedArray& values) {
+TENON_LAZY TENON_COLD std::string image(std::string_view tag, const SavedArray& values) {
   const std::vector<std::size_t>& shape = values.shape;
   enum : std::uint8_t { height_field = 1, width_field, colorspace, encoded_image, image_field = 4 };
   constexpr std::size_t most_pixels = 512;
@@ -101,8 +101,8 @@ TENON_COLD inline std::string image(std::string_view tag, const SavedArray& valu
 }
 
 /// A NodeDef. The `_output_shapes` attribute labels the edges that leave it.
-TENON_COLD inline Message node(const std::string& name, const Outline& part,
-                               const std::vector<std::string>& inputs) {
+TENON_LAZY TENON_COLD Message node(const std::string& name, const Outline& part,
+                                   const std::vector<std::string>& inputs) {
   enum : std::uint8_t { name_field = 1, op, input, attr = 5, list = 1, list_shape = 7, dim = 2 };
   Message shape;
   shape.message(dim, Message{}.integer(1, -1));
@@ -118,8 +118,8 @@ TENON_COLD inline Message node(const std::string& name, const Outline& part,
 
 /// Adds a part to a GraphDef, and gives the name of its last node. A composite is a scope, which can be
 /// opened.
-TENON_COLD inline std::string add_nodes(Message& graph, const Outline& part, const std::string& scope,
-                                        const std::string& input) {
+TENON_LAZY TENON_COLD std::string add_nodes(Message& graph, const Outline& part, const std::string& scope,
+                                            const std::string& input) {
   const bool leaf = part.children.empty();
   const std::string inner = leaf || part.kind == "sequential" ? scope : scope + part.name + '/';
   std::vector<std::string> ends{input};
@@ -134,7 +134,7 @@ TENON_COLD inline std::string add_nodes(Message& graph, const Outline& part, con
   return name;
 }
 
-TENON_COLD inline std::string graph(const Outline& whole) {
+TENON_LAZY TENON_COLD std::string graph(const Outline& whole) {
   Message definition;
   add_nodes(definition, whole, "", "");
   return definition.bytes;

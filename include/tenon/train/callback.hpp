@@ -2,13 +2,12 @@
 
 #include <concepts>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 
-#include "tenon/core/checkpoint.hpp"
+#include "tenon/core/run/checkpoint.hpp"
 
 namespace tenon {
 
@@ -28,8 +27,8 @@ class Hooks {
   /// Names its state in a checkpoint.
   std::string name;
 
-  /// A checkpoint that the run could continue from.
-  virtual std::optional<Checkpoint> offer(TrainingRun& /*run*/) { return std::nullopt; }
+  /// The time to `offer` the run a checkpoint to continue from.
+  virtual void on_start(TrainingRun& /*run*/) {}
   virtual void state(const Keeper& /*keep*/) {}
 
   virtual void on_train_begin(TrainingRun& /*run*/) {}
@@ -54,7 +53,9 @@ concept HasHooks =
     TENON_HAS_HOOK(on_epoch_end) || TENON_HAS_HOOK(on_train_end);
 
 template <class C>
-concept BuiltInCallback = std::derived_from<typename C::Hooks, Hooks>;
+concept BuiltInCallback = requires(const C& callback, TrainingRun& run) {
+  { callback.hooks(run) } -> std::same_as<std::unique_ptr<Hooks>>;
+};
 
 /// Borrows a user's callback, or holds a copy of a const one.
 template <class Held, class C = std::remove_reference_t<Held>>
@@ -105,15 +106,39 @@ concept Callback = detail::BuiltInCallback<C> || detail::HasHooks<C> || std::inv
 
 namespace detail {
 
-template <class Given>
-TENON_COLD std::unique_ptr<Hooks> hooks_of(Given& callback, [[maybe_unused]] TrainingRun& run) {
-  using C = std::remove_const_t<Given>;
-  if constexpr (BuiltInCallback<C>) {
-    return std::unique_ptr<Hooks>{new typename C::Hooks{callback, run}};
-  } else {
-    return std::unique_ptr<Hooks>{new UserHooks<std::conditional_t<std::is_const_v<Given>, C, C&>>{callback}};
+/// A borrowed callback, without its type. It may be empty.
+class AnyCallback {
+ public:
+  AnyCallback() = default;
+  template <class Given, class C = std::remove_const_t<Given>>
+  explicit AnyCallback(Given* callback) : callback_{const_cast<C*>(callback)}, make_{make<Given>} {
+    if constexpr (BuiltInCallback<C>) writes_output = C::writes_output;
+    if constexpr (BuiltInCallback<C> && requires { callback->on_signal; })
+      catches_signals = callback->on_signal;
   }
-}
+
+  explicit operator bool() const { return callback_ != nullptr; }
+  [[nodiscard]] std::unique_ptr<Hooks> hooks(TrainingRun& run) const { return make_(callback_, run); }
+
+  /// Of several processes, only the first runs such a callback.
+  bool writes_output = false;
+  bool catches_signals = false;
+
+ private:
+  template <class Given, class C = std::remove_const_t<Given>>
+  TENON_COLD static std::unique_ptr<Hooks> make(void* erased, [[maybe_unused]] TrainingRun& run) {
+    Given& callback = *static_cast<Given*>(erased);
+    if constexpr (BuiltInCallback<C>) {
+      return callback.hooks(run);
+    } else {
+      return std::unique_ptr<Hooks>{
+          new UserHooks<std::conditional_t<std::is_const_v<Given>, C, C&>>{callback}};
+    }
+  }
+
+  void* callback_ = nullptr;
+  std::unique_ptr<Hooks> (*make_)(void*, TrainingRun&) = nullptr;
+};
 
 }  // namespace detail
 }  // namespace tenon

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 
 #include "tenon/core/error.hpp"
 #include "tenon/core/math.hpp"
@@ -12,12 +13,6 @@
 // Options of a Trainer. They follow the loss, in any order, mixed with the metrics.
 
 namespace tenon {
-
-/// The most samples that go through the network at once. Smaller batches need no rebuild.
-template <int Samples>
-struct Batch {
-  static_assert(Samples > 0, "A Batch holds at least one sample.");
-};
 
 namespace detail {
 
@@ -42,12 +37,16 @@ struct ClassWeightSetting;
 
 struct BudgetSetting;
 
+class ProcessGroup;
+
 struct AnyGradients {
   using Setting = GradientSetting;
 };
 
 struct NoBudget {
   using Setting = BudgetSetting;
+  static constexpr std::size_t bytes = SIZE_MAX;
+  static constexpr int threads = 0;
 };
 
 struct NoClip {
@@ -88,7 +87,7 @@ struct RetainGradients {
 struct EagerUpdates {
   using Setting = detail::GradientSetting;
 };
-/// Lets a batch exceed the static Batch: it goes through in pieces, and makes one step.
+/// Lets a batch exceed the static Batch: it goes through as micro-batches, and makes one step.
 struct Accumulate {
   using Setting = detail::GradientSetting;
 };
@@ -106,6 +105,8 @@ struct MemoryBudget {
 /// The default, in place of tenon/mpi.hpp's DataParallel.
 struct OneProcess {
   using Setting = OneProcess;
+  template <class B>
+  using Group = detail::ProcessGroup;
 };
 
 /// The training data's elements are `[input, target, weight]`, with a weight for each sample or for each of

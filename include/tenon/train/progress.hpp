@@ -10,7 +10,7 @@
 
 #include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/core/logs.hpp"
+#include "tenon/core/run/logs.hpp"
 #include "tenon/core/system/platform.hpp"
 
 namespace tenon::detail {

@@ -1,62 +1,12 @@
 #pragma once
 
 #include <algorithm>
-#include <type_traits>
 #include <utility>
 
-#include "tenon/backend/cpu/microkernel.hpp"
+#include "tenon/backend/cpu/product.hpp"
 #include "tenon/backend/cpu/team.hpp"
-#include "tenon/backend/kernels.hpp"
-
-// One blocked matrix product serves dense layers, convolutions and Winograd's transforms. Its operands and
-// its epilogue are callbacks on whole blocks, so it is compiled once for a program.
 
 namespace tenon::detail::cpu::inline HWY_NAMESPACE {
-
-/// Gives a block of results, whose rows are padded to whole vectors, to an epilogue.
-using Deliver = Callback<Range, Range, View<const float>>;
-
-template <class Epilogue>
-auto delivery_to(const Epilogue& epilogue) {
-  return [&epilogue](Range rows, Range cols, View<const float> block) {
-    // A local copy stays in registers: no store can alias it.
-    const Epilogue local = epilogue;
-    sweep(rows, cols, [&](auto at) TENON_INLINE {
-      local(at, Vec::load(&block(at.row - rows.begin, at.col - cols.begin)));
-    });
-  };
-}
-
-/// Where results can go without passing through an epilogue, if anywhere.
-template <class Epilogue>
-View<float> direct_output([[maybe_unused]] const Epilogue& epilogue) {
-  if constexpr (std::is_same_v<Epilogue, Store<float>>) {
-    if (epilogue.out.cols % lanes == 0) return epilogue.out;
-  }
-  return {};
-}
-
-struct Product {
-  Index rows = 0;
-  Index cols = 0;
-  Index depth = 0;
-
-  /// If `gather_a` is set, it makes blocks of a's matrix, given their rows and columns.
-  Factor<float> a{};
-  Callback<Range, Range, View<float>> gather_a{};
-  /// If `pack_b` is set, it makes blocks of b, given their rows and columns.
-  Factor<float> b{};
-  Callback<Range, Range, Panels> pack_b{};
-
-  /// Results go straight to `direct` if it is set, which needs rows of whole vectors.
-  Deliver deliver{};
-  View<float> direct{};
-};
-
-template <class T>
-View<T> part_of(View<T> matrix, Range rows, Range cols) {
-  return matrix.slice(rows.begin, rows.size()).columns(cols.begin, cols.size());
-}
 
 /// Where a block of a factor is stored. Empty if the factor is made by a callback.
 inline View<const float> stored_part(const Factor<float>& factor, Range rows, Range cols) {

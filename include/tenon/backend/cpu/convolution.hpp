@@ -5,7 +5,7 @@
 #include "tenon/backend/cpu/batched_convolution.hpp"
 #include "tenon/backend/cpu/direct_convolution.hpp"
 #include "tenon/backend/cpu/sliding_convolution.hpp"
-#include "tenon/backend/cpu/winograd_convolution.hpp"
+#include "tenon/backend/cpu/winograd/convolution.hpp"
 
 // The rules that pick a convolution's kernels, from its geometry alone.
 

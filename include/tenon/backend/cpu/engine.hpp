@@ -24,7 +24,7 @@ class Engine : public HostEngine {
   }
 
   template <class Kernel>
-  void map(Extent extent, const Kernel& kernel) const {
+  [[gnu::noinline]] void map(Extent extent, const Kernel& kernel) const {
     const int parts = parts_for(team_, extent);
     team_.run(parts, [&](int part) {
       const Kernel local = kernel;
@@ -44,9 +44,7 @@ class Engine : public HostEngine {
     });
   }
 
-  /// For host code that prepares a kernel's input: each core writes the share that it will go on to read.
-  static constexpr bool shares_out = true;
-  void share_out(Index count, const auto& work) const {
+  void share_out(Index count, FunctionRef<void(Index first, Index end)> work) const final {
     const int parts = team_.parts_for(count / 2, count);
     if (parts == 1) return work(0, count);
     team_.run(parts, [&](int part) {
@@ -63,9 +61,9 @@ class Engine : public HostEngine {
     if (parts < team_.parts_for(cycles, cycles)) return work(*this, 0, jobs);
     note("gemm", jobs * products);
     team_.run(parts, [&](int part) {
-      const Engine alone{team_.member(part)};
+      const Engine own{team_.member(part)};
       const Range share = Range{0, jobs}.share(part, parts);
-      for (Index job = share.begin; job < share.end; ++job) work(alone, job, 1);
+      for (Index job = share.begin; job < share.end; ++job) work(own, job, 1);
     });
   }
 
@@ -139,7 +137,7 @@ class Engine : public HostEngine {
     ConvolutionFor<G>::prepare(team_, capacity, w, to);
   }
   [[nodiscard]] static Factor<float> prepare(Factor<float> b, float* to) {
-    PreparedPanels{b.rows(), b.cols()}.pack(b, to);
+    prepare_panels(b, to);
     return {{to, b.rows(), b.cols()}, false, true};
   }
 

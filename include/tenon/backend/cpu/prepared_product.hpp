@@ -9,32 +9,6 @@
 
 namespace tenon::detail::cpu::inline HWY_NAMESPACE {
 
-/// A whole matrix as panels of full depth. They are nearly equal, and even in number, to share out fairly.
-struct PreparedPanels {
-  Index depth;
-  Index cols;
-  Index count = cols <= panel_cols ? 1 : round_up(ceil_div(cols, panel_cols), 2);
-
-  [[nodiscard]] constexpr Index floats() const { return depth * round_up(cols, lanes); }
-  [[nodiscard]] constexpr Range columns(Index panel) const {
-    return Range{0, cols}.share(panel, count, lanes);
-  }
-
-  template <class T>
-  [[nodiscard]] View<T> at(T* data, Range columns) const {
-    return {data + columns.begin * depth, depth, round_up(columns.size(), lanes)};
-  }
-
-  [[gnu::noinline]] void pack(Factor<float> b, float* to) const {
-    for (Index panel = 0; panel < count; ++panel) {
-      const Range own = columns(panel);
-      const Panels one{at(to, own).data, depth, own.size()};
-      const View<const float> source = stored_part(b, {0, depth}, own);
-      b.transposed ? pack_columns(source, one) : pack_rows(source, one);
-    }
-  }
-};
-
 /// c = a * b for a single row. Its few sums would wait on each other, so several steps in depth go at once.
 template <int Vectors = tile_vectors>
 void multiply_row(const float* a, View<const float> b, float* c) {

@@ -57,7 +57,7 @@ Total sum_parts(const Team& team, int parts, const auto& partial) {
 }
 
 template <class Term>
-double sum_elements(const Team& team, Extent extent, const Term& term) {
+[[gnu::noinline]] double sum_elements(const Team& team, Extent extent, const Term& term) {
   const int parts = parts_for(team, extent);
   return sum_parts<double>(team, parts, [&](int part) {
     constexpr Index run = Index{64} * lanes;
@@ -101,10 +101,11 @@ void sum_block(const Term& term, Range rows, Range cols, float* workspace) {
 }
 
 template <class Term, class Finish>
-void sum_each_column(const Team& team, Extent extent, const Term& term, const Finish& finish) {
+[[gnu::noinline]] void sum_each_column(const Team& team, Extent extent, const Term& term,
+                                       const Finish& finish) {
   using Sums = decltype(term(Lanes<true>{}));
   constexpr Index max_cols = Team::workspace_floats / 2 / Sums::size / 16 * 16;
-  const auto combine = [&](Range cols, Range parts) {
+  const auto add_parts = [&](Range cols, Range parts) {
     sweep(0, cols, [&](auto at) TENON_INLINE {
       Sums total{};
       for (Index part = parts.begin; part < parts.end; ++part) {
@@ -114,6 +115,8 @@ void sum_each_column(const Team& team, Extent extent, const Term& term, const Fi
       finish(at, total);
     });
   };
+  // Called in two places, and compiled once.
+  const FunctionRef<void(Range, Range)> combine{add_parts};
 
   for (Index first = 0; first < extent.cols; first += max_cols) {
     const Extent block{extent.rows, std::min(max_cols, extent.cols - first)};

@@ -119,23 +119,25 @@ class Sliding {
     convolve_segments(team, source, w, [&](Range rows, const float* results) {
       if (std::is_same_v<Epilogue, Store<float>> && epilogue.out.dense())
         return copy_run(results, rows.size() * s.filters, &epilogue.out(rows.begin, 0));
-      delivery_to(epilogue)(rows, {0, s.filters}, {results, rows.size(), s.filters});
+      apply_to_block(epilogue, rows, {0, s.filters}, {results, rows.size(), s.filters});
     });
   }
 
-  static void kernel_gradient(const Team& team, View<const float> x, View<const float> dy,
-                              const auto& epilogue) {
+  static void kernel_gradient(const Team& team, View<const float> x, View<const float> dy, Deliver deliver) {
     const int parts = sum_widened_gradients(team, x, dy);
     team.run(1, [&](int /*only*/) {
-      sweep({0, s.g.patch_size()}, {0, s.filters}, [&](auto at) TENON_INLINE {
+      const View<float> totals{team.workspace(0) + results_offset + lanes, s.g.patch_size(),
+                               round_up(s.filters, lanes)};
+      sweep({0, totals.rows}, {0, totals.cols}, [&](auto at) TENON_INLINE {
         Vec total{0};
         for (int pixel = 0; pixel < s.fold; ++pixel) {
           const Index place = s.place(static_cast<int>(at.row / s.channels), pixel) +
                               at.row % s.channels * s.kernel_cols + at.col;
           for (int part = 0; part < parts; ++part) total = total + Vec::load(team.workspace(part) + place);
         }
-        epilogue(at, total);
+        at.store(totals, total);
       });
+      deliver({0, totals.rows}, {0, s.filters}, totals);
     });
   }
 
@@ -178,7 +180,7 @@ class Sliding {
   }
 
   static void convolve_segments(const Team& team, View<const float> source, KernelView<float> w,
-                                Callback<Range, const float*> deliver) {
+                                FunctionRef<void(Range, const float*)> deliver) {
     share(team, source, [&](float* workspace, Range segments) {
       if (!w.prepared) widen(w, workspace);
       float* const results = workspace + results_offset;
@@ -270,7 +272,7 @@ struct SlidingConvolution : DirectConvolution<G> {
 
   static void backward_weights(const Team& team, View<const float> x, View<const float> dy,
                                float* /*scratch*/, const auto& epilogue) {
-    Forward::kernel_gradient(team, x, dy, epilogue);
+    Forward::kernel_gradient(team, x, dy, delivery_to(epilogue));
   }
 };
 

@@ -12,20 +12,12 @@
 
 namespace tenon::detail::gpu {
 
-struct Buffer {
-  DeviceMemory memory;
-
-  [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(memory.get()); }
-};
-
 /// One GPU, with a stream and library handles of its own. The handles are made first, so that an arena is
 /// measured against the memory that they leave.
-class Device {
+class Device : public DeviceBase {
   cudaDeviceProp card_;
 
  public:
-  using Buffer = gpu::Buffer;
-
   Device(int number, Precision precision, bool checks, bool with_cudnn)
       : card_{discover(number, precision)},
         stream{number},
@@ -39,13 +31,13 @@ class Device {
   }
 
   /// The libraries want a handle destroyed on the GPU that it was made on.
-  ~Device() { stream.drain(); }
+  ~Device() override { stream.drain(); }
 
-  [[nodiscard]] Buffer allocate(std::size_t bytes) {
+  [[nodiscard]] Buffer allocate(std::size_t bytes) override {
     const auto lock = stream.enter();
-    Buffer buffer;
-    if (bytes == 0) return buffer;
-    const cudaError_t status = cudaMalloc(Into{buffer.memory}, bytes);
+    if (bytes == 0) return {};
+    DeviceMemory memory;
+    const cudaError_t status = cudaMalloc(Into{memory}, bytes);
     if (status == cudaErrorMemoryAllocation) {
       static_cast<void>(cudaGetLastError());
       std::size_t free = 0;
@@ -55,18 +47,19 @@ class Device {
     }
     stream.check(status, "cudaMalloc");
     // Waited for, because other streams write here too.
-    stream.check(cudaMemsetAsync(buffer.data(), 0, bytes, stream.get()), "cudaMemsetAsync");
+    stream.check(cudaMemsetAsync(memory.get(), 0, bytes, stream.get()), "cudaMemsetAsync");
     stream.wait();
-    return buffer;
+    return {memory.release(), bytes,
+            [](std::byte* taken, std::size_t /*bytes*/) { DeviceMemory{}.reset(taken); }};
   }
 
-  void copy(void* to, const void* from, std::size_t bytes) {
+  void copy(void* to, const void* from, std::size_t bytes) override {
     const auto lock = stream.enter();
     stream.check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream.get()), "cudaMemcpyAsync");
     stream.wait();
   }
 
-  [[nodiscard]] std::string describe() const { return description_; }
+  [[nodiscard]] std::string describe() const override { return description_; }
 
   Stream stream;
   Cublas cublas;

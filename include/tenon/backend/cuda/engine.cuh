@@ -17,7 +17,7 @@
 namespace tenon::detail::gpu {
 
 /// Queues each primitive on the device's stream, and returns at once.
-class Engine : public Observed {
+class Engine : public EngineBase {
  public:
   static constexpr std::size_t workspace_bytes = Overlap::capacity * Meeting::bytes;
 
@@ -41,7 +41,7 @@ class Engine : public Observed {
   }
 
   /// Its owner frees the workspace next, and CUDA does not promise that freeing waits for queued work.
-  ~Engine() { stream.drain(); }
+  ~Engine() override { stream.drain(); }
 
   template <class Kernel>
   void map(Extent extent, const Kernel& kernel) {

@@ -5,7 +5,7 @@
 #include <thread>
 #include <vector>
 
-#include "tenon/core/system/control_groups.hpp"
+#include "tenon/core/system/machine.hpp"
 
 #if defined(__linux__)
 #include <sched.h>
@@ -27,7 +27,7 @@ namespace openmp {
 /// new threads inherit that, so OpenMP is asked what the process had before.
 class Processors {
  public:
-  TENON_COLD Processors() {
+  TENON_LAZY TENON_COLD Processors() {
     if (::sched_getaffinity(0, sizeof set_, &set_) != 0) return;
     known_ = true;
     if (openmp::binding == nullptr || openmp::places == nullptr || openmp::binding() == 0) return;
@@ -61,6 +61,6 @@ struct Processors {
 #endif
 
 /// How many threads the process can keep busy, or 0 if that is not known.
-inline std::size_t usable_cpus() { return std::min(Processors{}.count(), ControlGroups::own().cpu_quota()); }
+TENON_LAZY std::size_t usable_cpus() { return std::min(Processors{}.count(), cpu_quota()); }
 
 }  // namespace tenon::detail

@@ -11,7 +11,6 @@
 #include "tenon/data/arrays/allocate.hpp"
 #include "tenon/data/io/byte_stream.hpp"
 #include "tenon/data/io/limits.hpp"
-#include "tenon/data/lazy.hpp"
 
 namespace tenon::detail {
 

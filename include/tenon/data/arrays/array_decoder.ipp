@@ -15,7 +15,6 @@
 #include "tenon/core/error.hpp"
 #include "tenon/data/arrays/array_decoder.hpp"
 #include "tenon/data/arrays/convert.hpp"
-#include "tenon/data/lazy.hpp"
 
 namespace tenon::detail {
 

@@ -9,7 +9,6 @@
 #include "tenon/core/config.hpp"
 #include "tenon/data/arrays/stored_array.hpp"
 #include "tenon/data/io/limits.hpp"
-#include "tenon/data/lazy.hpp"
 
 namespace tenon {
 

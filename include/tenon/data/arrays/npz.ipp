@@ -12,7 +12,6 @@
 #include "tenon/data/arrays/npy_header.hpp"
 #include "tenon/data/arrays/npz.hpp"
 #include "tenon/data/io/zip.hpp"
-#include "tenon/data/lazy.hpp"
 
 namespace tenon {
 namespace detail {

@@ -8,7 +8,6 @@
 #include "tenon/core/error.hpp"
 #include "tenon/data/arrays/npz.hpp"
 #include "tenon/data/io/limits.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/sample.hpp"
 #include "tenon/data/xtensor.hpp"
 

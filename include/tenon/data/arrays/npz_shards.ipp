@@ -3,10 +3,10 @@
 #include <filesystem>
 #include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/arrays/npz_shards.hpp"
 #include "tenon/data/io/folder.hpp"
-#include "tenon/data/lazy.hpp"
 
 namespace tenon {
 

@@ -6,7 +6,6 @@
 
 #include "tenon/core/config.hpp"
 #include "tenon/data/arrays/array_ref.hpp"
-#include "tenon/data/lazy.hpp"
 
 namespace tenon {
 

@@ -15,7 +15,6 @@
 #include "tenon/data/io/atomic_file.hpp"
 #include "tenon/data/io/byte_stream.hpp"
 #include "tenon/data/io/zip_writer.hpp"
-#include "tenon/data/lazy.hpp"
 
 namespace tenon {
 namespace detail {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/random.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/arrays.hpp"
 
 // Steps that change values. As in tf.image, none of them clips.

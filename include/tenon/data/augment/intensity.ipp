@@ -6,11 +6,11 @@
 #include <numeric>
 #include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/augment/intensity.hpp"
 #include "tenon/data/augment/raster.hpp"
 #include "tenon/data/channels.hpp"
-#include "tenon/data/lazy.hpp"
 
 namespace tenon {
 namespace detail {

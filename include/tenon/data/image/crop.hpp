@@ -4,9 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/image/image.hpp"
-#include "tenon/data/lazy.hpp"
 
 namespace tenon {
 namespace detail {

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <utility>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/arrays/allocate.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/xtensor.hpp"
 
 namespace tenon {

@@ -9,7 +9,6 @@
 #include "tenon/data/image/image.hpp"
 #include "tenon/data/image/read.hpp"
 #include "tenon/data/io/limits.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/sample.hpp"
 
 namespace tenon {

@@ -19,7 +19,6 @@
 #include "tenon/data/image/read.hpp"
 #include "tenon/data/io/file.hpp"
 #include "tenon/data/io/folder.hpp"
-#include "tenon/data/lazy.hpp"
 
 namespace tenon {
 namespace detail {

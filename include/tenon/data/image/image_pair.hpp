@@ -5,9 +5,9 @@
 #include <filesystem>
 #include <string>
 
+#include "tenon/core/config.hpp"
 #include "tenon/data/image/image.hpp"
 #include "tenon/data/io/limits.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/sample.hpp"
 
 namespace tenon {

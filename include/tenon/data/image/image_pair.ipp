@@ -5,11 +5,11 @@
 #include <string_view>
 #include <utility>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/image/codecs/encoded.hpp"
 #include "tenon/data/image/image_pair.hpp"
 #include "tenon/data/image/orientation.hpp"
-#include "tenon/data/lazy.hpp"
 
 namespace tenon {
 namespace detail {

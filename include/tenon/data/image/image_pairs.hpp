@@ -6,7 +6,6 @@
 #include "tenon/core/config.hpp"
 #include "tenon/data/image/image_pair.hpp"
 #include "tenon/data/image/read.hpp"
-#include "tenon/data/lazy.hpp"
 
 namespace tenon {
 

@@ -17,7 +17,6 @@
 #include "tenon/data/image/codecs/signature.hpp"
 #include "tenon/data/image/image_pairs.hpp"
 #include "tenon/data/image/listing.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/table/text/cells.hpp"
 #include "tenon/data/table/text/text_lines.hpp"
 

@@ -11,7 +11,7 @@
 namespace tenon {
 
 /// Spreads each channel's levels evenly over 0 to 255, by its cumulative histogram. A flat channel is kept.
-Image equalize_histogram(Image image);
+TENON_LAZY_ENTRY Image equalize_histogram(Image image);
 
 /// The mean of each channel of one image.
 template <Storable T>

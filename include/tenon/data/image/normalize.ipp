@@ -16,7 +16,7 @@ namespace detail {
 using Histogram = std::array<std::size_t, 256>;
 
 /// Turns the count of each level into the level that replaces it.
-inline void equalize(Histogram& levels) {
+TENON_LAZY void equalize(Histogram& levels) {
   std::partial_sum(levels.begin(), levels.end(), levels.begin());
   const std::size_t darkest = *std::upper_bound(levels.begin(), levels.end(), std::size_t{0});
   const std::size_t others = levels.back() - darkest;
@@ -27,7 +27,7 @@ inline void equalize(Histogram& levels) {
 
 }  // namespace detail
 
-TENON_COMPILED Image equalize_histogram(Image image) {
+TENON_LAZY_ENTRY Image equalize_histogram(Image image) {
   detail::with_channel_count(detail::ImageShape::of(image.shape()).channels, [&](auto channels) {
     std::vector<detail::Histogram> histograms(channels);
     const auto each_value = [channels, levels = histograms.data(), &image](auto visit) {

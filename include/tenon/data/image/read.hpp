@@ -4,10 +4,10 @@
 #include <filesystem>
 #include <string_view>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/dtype.hpp"
 #include "tenon/data/image/image.hpp"
 #include "tenon/data/io/limits.hpp"
-#include "tenon/data/lazy.hpp"
 
 namespace tenon {
 

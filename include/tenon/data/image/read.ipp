@@ -4,10 +4,10 @@
 #include <filesystem>
 #include <string_view>
 
+#include "tenon/core/config.hpp"
 #include "tenon/data/image/codecs/encoded.hpp"
 #include "tenon/data/image/orientation.hpp"
 #include "tenon/data/image/read.hpp"
-#include "tenon/data/lazy.hpp"
 
 namespace tenon {
 

@@ -6,11 +6,11 @@
 #include <cstring>
 #include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/data/channels.hpp"
 #include "tenon/data/image/antialias.hpp"
 #include "tenon/data/image/crop.hpp"
 #include "tenon/data/image/image.hpp"
-#include "tenon/data/lazy.hpp"
 
 // Pixel centres lie at half-integers, as in `tf.image.resize`.
 

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
+#include "tenon/core/config.hpp"
 #include "tenon/data/image/resize.hpp"
-#include "tenon/data/lazy.hpp"
 
 namespace tenon {
 

@@ -6,9 +6,9 @@
 #include <span>
 #include <string>
 
+#include "tenon/core/config.hpp"
 #include "tenon/data/arrays/array_ref.hpp"
 #include "tenon/data/image/image.hpp"
-#include "tenon/data/lazy.hpp"
 
 namespace tenon {
 

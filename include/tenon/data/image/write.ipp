@@ -11,13 +11,13 @@
 #include <span>
 #include <string>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/arrays/convert.hpp"
 #include "tenon/data/image/write.hpp"
 #include "tenon/data/io/atomic_file.hpp"
 #include "tenon/data/io/handle.hpp"
-#include "tenon/data/lazy.hpp"
 
 namespace tenon {
 namespace detail {

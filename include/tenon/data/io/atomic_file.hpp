@@ -8,7 +8,6 @@
 #include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/io/file.hpp"
-#include "tenon/data/lazy.hpp"
 
 namespace tenon {
 

@@ -12,7 +12,6 @@
 #include "tenon/core/error.hpp"
 #include "tenon/core/system/platform.hpp"
 #include "tenon/data/io/atomic_file.hpp"
-#include "tenon/data/lazy.hpp"
 
 namespace tenon {
 namespace detail {

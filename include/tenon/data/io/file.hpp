@@ -11,7 +11,6 @@
 
 #include "tenon/core/config.hpp"
 #include "tenon/data/io/handle.hpp"
-#include "tenon/data/lazy.hpp"
 
 namespace tenon::detail {
 

@@ -13,7 +13,6 @@
 #include "tenon/core/system/platform.hpp"
 #include "tenon/data/boxed.hpp"
 #include "tenon/data/io/file.hpp"
-#include "tenon/data/lazy.hpp"
 
 namespace tenon::detail {
 

@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/dataset.hpp"
-#include "tenon/data/lazy.hpp"
 
 // The threads behind `prefetch` and `Workers`, which need not know the type of an element.
 

@@ -20,7 +20,6 @@
 #include "tenon/core/error.hpp"
 #include "tenon/core/system/affinity.hpp"
 #include "tenon/core/system/platform.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/chunk_queue.hpp"
 
 namespace tenon::detail {

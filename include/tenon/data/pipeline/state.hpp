@@ -8,7 +8,6 @@
 #include "tenon/core/config.hpp"
 #include "tenon/core/dataset.hpp"
 #include "tenon/core/random.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/stage.hpp"
 
 namespace tenon::detail {

@@ -7,7 +7,6 @@
 
 #include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/state.hpp"
 
 namespace tenon::detail {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <utility>
 
-#include "tenon/data/lazy.hpp"
+#include "tenon/core/config.hpp"
 
 namespace tenon::detail {
 

@@ -10,7 +10,6 @@
 
 #include "tenon/core/bytes.hpp"
 #include "tenon/core/config.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/storage.hpp"
 
 namespace tenon::detail {

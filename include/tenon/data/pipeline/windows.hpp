@@ -14,7 +14,6 @@
 #include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/core/function_ref.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/adaptor.hpp"
 #include "tenon/data/pipeline/array_source.hpp"
 #include "tenon/data/table/column_ref.hpp"

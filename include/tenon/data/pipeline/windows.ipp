@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/windows.hpp"
 #include "tenon/data/table/column_finder.hpp"
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tenon/data/lazy.hpp"
+#include "tenon/core/config.hpp"
 #include "tenon/data/records/feature.hpp"
 #include "tenon/data/records/protobuf.hpp"
 #include "tenon/data/records/record.hpp"

@@ -10,9 +10,9 @@
 #include <type_traits>
 #include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/function_ref.hpp"
 #include "tenon/data/arrays/convert.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/records/protobuf.hpp"
 
 namespace tenon {

@@ -8,10 +8,10 @@
 #include <string_view>
 #include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/core/function_ref.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/records/example_builder.hpp"
 
 namespace tenon {

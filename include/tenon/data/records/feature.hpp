@@ -8,12 +8,12 @@
 #include <string_view>
 #include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/arrays/allocate.hpp"
 #include "tenon/data/arrays/convert.hpp"
 #include "tenon/data/io/byte_stream.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/arrays.hpp"
 #include "tenon/data/records/protobuf.hpp"
 #include "tenon/data/records/record.hpp"

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/records/feature.hpp"
 
 namespace tenon {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include "tenon/data/lazy.hpp"
+#include "tenon/core/config.hpp"
 #include "tenon/data/pipeline/sample.hpp"
 #include "tenon/data/pipeline/storage.hpp"
 

@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
+#include "tenon/core/config.hpp"
 #include "tenon/data/io/inflate.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/records/tfrecord_frame.hpp"
 
 namespace tenon::detail {

@@ -8,11 +8,11 @@
 #include <string>
 #include <utility>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/dataset.hpp"
 #include "tenon/data/io/byte_stream.hpp"
 #include "tenon/data/io/limits.hpp"
 #include "tenon/data/io/pull_iterator.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/records/record.hpp"
 
 namespace tenon {

@@ -7,9 +7,9 @@
 #include <string>
 #include <string_view>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/records/record_stream.hpp"
 #include "tenon/data/records/tfrecord.hpp"
 #include "tenon/data/records/tfrecord_frame.hpp"

@@ -5,8 +5,8 @@
 #include <memory>
 #include <string_view>
 
+#include "tenon/core/config.hpp"
 #include "tenon/data/io/atomic_file.hpp"
-#include "tenon/data/lazy.hpp"
 
 namespace tenon {
 

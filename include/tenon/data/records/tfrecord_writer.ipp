@@ -9,7 +9,6 @@
 
 #include "tenon/core/config.hpp"
 #include "tenon/data/io/byte_stream.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/records/tfrecord_frame.hpp"
 #include "tenon/data/records/tfrecord_writer.hpp"
 

@@ -10,7 +10,6 @@
 
 #include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/table/rows.hpp"
 #include "tenon/data/table/source.hpp"
 #include "tenon/data/table/text/cell_type.hpp"

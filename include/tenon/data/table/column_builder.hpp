@@ -13,7 +13,6 @@
 #include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/core/system/platform.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/table/cell_reader.hpp"
 #include "tenon/data/table/data_frame.hpp"
 #include "tenon/data/table/source.hpp"

@@ -10,7 +10,6 @@
 #include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/io/folder.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/table/column_ref.hpp"
 
 namespace tenon::detail {

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "tenon/core/config.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/adaptor.hpp"
 #include "tenon/data/pipeline/adaptors/split.hpp"
 #include "tenon/data/table/options.hpp"

@@ -11,7 +11,6 @@
 #include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/arrays/convert.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/table/column_finder.hpp"
 #include "tenon/data/table/data_frame.hpp"
 #include "tenon/data/table/text/cell_date.hpp"

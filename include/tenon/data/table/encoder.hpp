@@ -9,7 +9,6 @@
 
 #include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/array_source.hpp"
 #include "tenon/data/table/data_frame.hpp"
 #include "tenon/data/table/encoder/fitted.hpp"

@@ -13,7 +13,6 @@
 #include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/arrays/allocate.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/table/column_finder.hpp"
 #include "tenon/data/table/encoder.hpp"
 #include "tenon/data/table/encoder/column_encoding.hpp"

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
+#include "tenon/core/config.hpp"
 #include "tenon/data/io/limits.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/table/data_frame.hpp"
 #include "tenon/data/table/options.hpp"
 

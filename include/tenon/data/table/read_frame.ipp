@@ -8,9 +8,9 @@
 #include <utility>
 #include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/context.hpp"
 #include "tenon/core/system/platform.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/table/column_builder.hpp"
 #include "tenon/data/table/read_frame.hpp"
 #include "tenon/data/table/rows.hpp"

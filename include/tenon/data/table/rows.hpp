@@ -11,7 +11,6 @@
 
 #include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/table/source.hpp"
 
 namespace tenon::detail {

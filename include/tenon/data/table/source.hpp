@@ -15,7 +15,6 @@
 #include "tenon/core/error.hpp"
 #include "tenon/data/io/file.hpp"
 #include "tenon/data/io/limits.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/table/column_finder.hpp"
 #include "tenon/data/table/layout/layout.hpp"
 #include "tenon/data/table/options.hpp"

@@ -5,10 +5,10 @@
 #include <string_view>
 #include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/data/arrays/array_ref.hpp"
 #include "tenon/data/arrays/convert.hpp"
 #include "tenon/data/io/atomic_file.hpp"
-#include "tenon/data/lazy.hpp"
 
 namespace tenon {
 

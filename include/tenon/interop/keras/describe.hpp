@@ -31,7 +31,7 @@ class Describer {
     if constexpr (L::name == "input" || L::name == "skip") {
       ++layers_;
     } else if constexpr (is_chain<L>) {
-      visitor_.begin_chain(Freezing<L>, L::name == "time_distributed" ? In::extents[0] : 0);
+      visitor_.begin_chain(traits_of<L>.freezes, L::name == "time_distributed" ? In::extents[0] : 0);
       given.children(input, [&](const auto& child, auto own) { this->add(child, own); });
       visitor_.end();
     } else if constexpr (L::name == "residual") {

@@ -36,11 +36,11 @@ inline Description compiled(const Dice& /*given*/) { return {"Dice"}; }
 inline Description compiled(const Huber& given) { return {"Huber", {{"delta", given.delta}}}; }
 template <class... Options>
 Description compiled(const BinaryCrossEntropy<Options...>& given) {
-  return {"BinaryCrossentropy", {{"from_logits", !given.replaces_sigmoid}}};
+  return {"BinaryCrossentropy", {{"from_logits", !given.traits.replaces_last_layer}}};
 }
 template <class... Options>
 Description compiled(const CrossEntropy<Options...>& given) {
-  Settings settings{{"from_logits", !given.replaces_softmax}};
+  Settings settings{{"from_logits", !given.traits.replaces_last_layer}};
   if (given.ignore_label) append(settings, {{"ignore_class", *given.ignore_label}});
   return {has_option<OneHot, Options...> ? "CategoricalCrossentropy" : "SparseCategoricalCrossentropy",
           std::move(settings)};

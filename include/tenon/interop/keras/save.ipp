@@ -20,7 +20,7 @@ TENON_COLD TENON_COMPILED void save(const std::filesystem::path& path, NetworkWa
   AtomicFile file{path};
   if (path.extension() != ".keras") file.fail("Keras opens it only if its name ends in .keras");
   for (const auto& [name, array] : weights) {
-    if (const auto bad = array.first_non_finite<float>())
+    if (const auto bad = array.first_non_finite(dtype_of<float>()))
       file.fail(text("the weight ", name, " holds ", *bad));
   }
   ExportedModel exported = located(

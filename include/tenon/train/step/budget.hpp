@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <type_traits>
 #include <utility>
 
 #include "tenon/compose/recompute.hpp"
 #include "tenon/compose/repeat.hpp"
 #include "tenon/graph/activation_checkpointing.hpp"
 #include "tenon/model/network.hpp"
+#include "tenon/train/options.hpp"
 
 // Meeting a MemoryBudget. Splitting the batch is tried first, because it adds no arithmetic, but it is exact
 // only without batch statistics. Recomputing always is.
@@ -71,10 +73,11 @@ class Segmented {
   }
 };
 
-/// One way to train a network: in pieces of `Samples`, and with recomputation if there is a `Limit`.
+/// One way to train a network: in slices of `Samples`, and with activation checkpointing if there is a
+/// `Limit`.
 template <class Written, class B, Index Samples, Index Limit = -1>
 struct Strategy {
-  static constexpr Index piece = Samples;
+  static constexpr Index slice = Samples;
   static constexpr bool recomputes = Limit >= 0;
 
   static constexpr auto prepare(const Written& net) {
@@ -90,20 +93,34 @@ struct Strategy {
   static constexpr Index arena_size = std::max(Training::arena_size, Evaluation::arena_size);
 };
 
-/// The first strategy whose arena fits, or else a small one. `Room::scalars(piece)` is what the budget
-/// leaves.
-template <class Net, class B, class Room, Index Samples, bool MaySplit, int Attempt = 0>
+/// The first strategy whose arena fits, or else a small one. The rest of the run takes
+/// `Overhead::bytes(slice)`.
+template <class Net, class B, class Budget, class Overhead, Index Samples, bool MaySplit, int Attempt = 0>
 constexpr auto choose_strategy() {
-  constexpr Index room = Room::scalars(Samples);
+  constexpr Index room = (static_cast<Index>(Budget::bytes) - static_cast<Index>(Overhead::bytes(Samples))) /
+                         Index{sizeof(typename B::Scalar)};
   // The segments are chosen from estimates, so further attempts aim lower.
   using Tried =
       Strategy<Net, B, Samples, Attempt == 0 ? -1 : std::max<Index>(room, 0) * (17 - Attempt * Attempt) / 16>;
   if constexpr (Tried::arena_size <= room || Attempt == 3) {
     return Tried{};
   } else if constexpr (MaySplit && Samples > 1) {
-    return choose_strategy<Net, B, Room, (Samples + 1) / 2, true>();
+    return choose_strategy<Net, B, Budget, Overhead, (Samples + 1) / 2, true>();
   } else {
-    return choose_strategy<Net, B, Room, Samples, false, Attempt + 1>();
+    return choose_strategy<Net, B, Budget, Overhead, Samples, false, Attempt + 1>();
+  }
+}
+
+template <class Net, class B, Index Capacity, class Budget, class Overhead, bool MaySplit>
+constexpr auto strategy_for() {
+  if constexpr (std::is_same_v<Budget, NoBudget>) {
+    return Strategy<Net, B, Capacity>{};
+  } else {
+    using Chosen = decltype(choose_strategy<Net, B, Budget, Overhead, Capacity, MaySplit>());
+    constexpr std::size_t needed =
+        Overhead::bytes(Chosen::slice) + Chosen::arena_size * sizeof(typename B::Scalar);
+    static_assert(check_budget<needed <= Budget::bytes, BudgetBytes<Budget::bytes>, NeededBytes<needed>>());
+    return Chosen{};
   }
 }
 

@@ -4,32 +4,15 @@
 #include <type_traits>
 
 #include "tenon/backend/kernels.hpp"
-#include "tenon/core/step_state.hpp"
+#include "tenon/core/run/step_state.hpp"
 #include "tenon/layers/pixel_runs.hpp"
-#include "tenon/losses/losses.hpp"
-#include "tenon/metrics/metrics.hpp"
+#include "tenon/losses/cross_entropy.hpp"
+#include "tenon/metrics/metric.hpp"
 #include "tenon/train/options.hpp"
 
 // The kernels that turn a network's output into the loss, its gradient and the metrics, in one pass.
 
 namespace tenon::detail {
-
-/// What a loss is given as `gradient`.
-template <class T>
-struct LossGradient {
-  /// Null when evaluating.
-  View<T> dy;
-  T scale;
-
-  template <class At>
-  TENON_KERNEL void operator()(At at, ValueOf<At> slope) const {
-    if (dy.data != nullptr) at.store(dy, slope * scale);
-  }
-};
-
-/// A loss or metric whose value for a row is the mean of its elements'. Short rows can be joined for it.
-template <class S>
-concept ByElement = requires { requires S::by_element; };
 
 /// The metrics as a list that a GPU can walk.
 template <class... Metrics>
@@ -44,7 +27,7 @@ struct MetricList {
 template <class First, class... Rest>
 struct MetricList<First, Rest...> {
   static constexpr int size = 1 + sizeof...(Rest);
-  static constexpr bool by_element = ByElement<First> && (ByElement<Rest> && ...);
+  static constexpr bool by_element = metric_traits<First>.by_element && MetricList<Rest...>::by_element;
   First first;
   MetricList<Rest...> rest;
 
@@ -187,7 +170,7 @@ struct AddScores {
 
 /// Stands in for the loss where only the metrics are wanted.
 struct NoLoss {
-  static constexpr bool by_element = true;
+  static constexpr LossTraits traits{.by_element = true};
 
   template <class Row, class T, class Target, class Gradient>
   TENON_KERNEL T operator()(Row /*row*/, View<const T> /*y*/, Target /*target*/,
@@ -201,7 +184,7 @@ template <Index Channels, class L, class T>
 auto row_loss([[maybe_unused]] auto& engine, const L& loss, [[maybe_unused]] View<const T> y,
               [[maybe_unused]] auto target, [[maybe_unused]] AddScores totals,
               [[maybe_unused]] const auto& share_pooled) {
-  if constexpr (requires { requires L::pools_batch; }) {
+  if constexpr (loss_traits<L>.pools_batch) {
     engine.sum_rows(y.extent(), PoolRow<T, L>{loss, y, target}, KeepPooled{totals.state});
     share_pooled();
     return loss.given(&totals.state->pooled, totals.batch, Channels);
@@ -233,7 +216,7 @@ void sum_scores(auto& engine, const ScoreRow<T, Element, L, M, Weights>& s, cons
 template <class Out, bool SampleWeights, class T, class Element, class L, class Metrics, class Weights>
 void score_batch(auto& engine, StepState* state, const ScoreRow<T, Element, L, Metrics, Weights>& s,
                  const auto& share_pooled) {
-  constexpr bool joins = ByElement<L> && !std::is_integral_v<Element> && Out::channels < 32 &&
+  constexpr bool joins = loss_traits<L>.by_element && !std::is_integral_v<Element> && Out::channels < 32 &&
                          !SampleWeights && std::is_same_v<Weights, NoClassWeights>;
   constexpr int run = joins ? longest_run<Out>(1024) : 1;
   const AddScores totals{state, s.batch};

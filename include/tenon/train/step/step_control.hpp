@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "tenon/core/step_state.hpp"
+#include "tenon/core/run/step_state.hpp"
 
 // Single-threaded kernels that keep the books, so that the host never has to look in the middle of a step.
 
@@ -63,7 +63,7 @@ struct BeginCalibration {
   }
 };
 
-/// Ends a piece. If it is the first to fail, copies its batch, for the host to find the layer to blame.
+/// Ends a micro-batch. If it is the first to fail, copies its batch, for the host to find the layer to blame.
 struct KeepFailedBatch {
   StepState* state;
   const std::uint64_t* batch;

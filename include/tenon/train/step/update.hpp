@@ -5,12 +5,11 @@
 #include <type_traits>
 
 #include "tenon/backend/kernels.hpp"
-#include "tenon/core/step_state.hpp"
-#include "tenon/model/inventory.hpp"
+#include "tenon/core/run/step_state.hpp"
+#include "tenon/graph/weight_entry.hpp"
 #include "tenon/train/options.hpp"
 
-// From gradients to new weights. A layer hands each gradient to an epilogue from a sink, and the sink decides
-// what happens: update the weight at once, keep the gradient, or add it to those of earlier pieces.
+// From gradients to new weights.
 
 namespace tenon::detail {
 
@@ -84,23 +83,6 @@ struct Updater {
   }
 };
 
-template <class T>
-struct Retainer {
-  T* gradients;
-
-  [[nodiscard]] Store<T> epilogue(const WeightEntry& entry) const { return {entry.in(gradients)}; }
-};
-
-template <class T>
-struct Accumulator {
-  T* gradients;
-  T* staging;
-
-  [[nodiscard]] AddTo<T> epilogue(const WeightEntry& entry) const {
-    return {entry.at(staging), entry.in(gradients)};
-  }
-};
-
 /// Adds a penalty's slope to a gradient, and gives the square of the result.
 template <class T>
 struct CompleteGradient {
@@ -117,12 +99,6 @@ struct CompleteGradient {
     }
     return value * value;
   }
-};
-
-/// A gradient's squared norm, and the factor that brings the norm within its limit.
-struct Norm {
-  double squared;
-  double factor;
 };
 
 struct MeasureNorm {

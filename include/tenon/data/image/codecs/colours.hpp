@@ -9,10 +9,10 @@
 #include <utility>
 #include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/image/codecs/codec.hpp"
 #include "tenon/data/image/image.hpp"
-#include "tenon/data/lazy.hpp"
 
 // From the samples that a file stores to the colours or classes that they stand for.
 

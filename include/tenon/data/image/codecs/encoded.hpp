@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/context.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/image/codecs/bmp.hpp"
@@ -18,7 +19,6 @@
 #include "tenon/data/image/image.hpp"
 #include "tenon/data/io/file.hpp"
 #include "tenon/data/io/limits.hpp"
-#include "tenon/data/lazy.hpp"
 
 namespace tenon::detail {
 

@@ -7,7 +7,6 @@
 #include "tenon/core/config.hpp"
 #include "tenon/data/image/codecs/codec.hpp"
 #include "tenon/data/io/byte_stream.hpp"
-#include "tenon/data/lazy.hpp"
 
 namespace tenon::detail {
 

@@ -13,11 +13,11 @@
 
 #include <jerror.h>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/image/codecs/codec.hpp"
 #include "tenon/data/image/codecs/exif.hpp"
 #include "tenon/data/io/byte_stream.hpp"
-#include "tenon/data/lazy.hpp"
 
 namespace tenon::detail {
 

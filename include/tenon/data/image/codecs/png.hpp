@@ -10,13 +10,13 @@
 #include <string_view>
 #include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/image/codecs/codec.hpp"
 #include "tenon/data/image/codecs/exif.hpp"
 #include "tenon/data/image/codecs/png_rows.hpp"
 #include "tenon/data/io/byte_stream.hpp"
 #include "tenon/data/io/limits.hpp"
-#include "tenon/data/lazy.hpp"
 
 // Only the chunks that decide the pixels are looked into, so no text, profile or other metadata can spoil a
 // file.

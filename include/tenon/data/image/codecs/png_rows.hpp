@@ -13,11 +13,11 @@
 #include <utility>
 #include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/channels.hpp"
 #include "tenon/data/image/codecs/codec.hpp"
 #include "tenon/data/io/byte_stream.hpp"
-#include "tenon/data/lazy.hpp"
 
 // From a PNG's compressed data to its samples. Inflating and unfiltering are nearly all of the time that a
 // PNG takes, and ISA-L and a filter without branches do them several times as fast as zlib and libspng.

@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <string_view>
 
+#include "tenon/core/config.hpp"
 #include "tenon/data/io/folder.hpp"
-#include "tenon/data/lazy.hpp"
 
 // How image files are recognised. Formats that Tenon cannot decode are known too, so that such an image is
 // refused by name, and not silently left out of a data set.

@@ -6,8 +6,8 @@
 #include <iterator>
 #include <limits>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/adaptors/map.hpp"
 
 namespace tenon {

@@ -15,7 +15,6 @@
 #include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/core/random.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/adaptor.hpp"
 #include "tenon/data/pipeline/select.hpp"
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <system_error>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/pipeline/adaptors/interleave.hpp"
 
 namespace tenon::detail {

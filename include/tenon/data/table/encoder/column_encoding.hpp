@@ -12,7 +12,6 @@
 #include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/arrays/convert.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/table/data_frame.hpp"
 #include "tenon/data/table/encoder/fitted.hpp"
 #include "tenon/data/table/encoder/options.hpp"

@@ -13,7 +13,6 @@
 #include "tenon/core/error.hpp"
 #include "tenon/data/arrays/npz.hpp"
 #include "tenon/data/arrays/npz_writer.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/table/encoder/fitted.hpp"
 
 // An encoder is saved as an NPZ file, which docs/tables.md describes.

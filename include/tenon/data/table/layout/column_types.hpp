@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "tenon/core/config.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/table/layout/sample.hpp"
 #include "tenon/data/table/text/cell_type.hpp"
 #include "tenon/data/table/text/cells.hpp"

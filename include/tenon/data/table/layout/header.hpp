@@ -9,7 +9,6 @@
 
 #include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/table/layout/column_types.hpp"
 #include "tenon/data/table/layout/sample.hpp"
 #include "tenon/data/table/options.hpp"

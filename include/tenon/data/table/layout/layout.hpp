@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "tenon/core/config.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/table/layout/column_types.hpp"
 #include "tenon/data/table/options.hpp"
 #include "tenon/data/table/text/text_lines.hpp"

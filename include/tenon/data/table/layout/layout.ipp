@@ -9,7 +9,6 @@
 
 #include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/table/layout/header.hpp"
 #include "tenon/data/table/layout/layout.hpp"
 #include "tenon/data/table/layout/sample.hpp"

@@ -11,7 +11,6 @@
 #include <vector>
 
 #include "tenon/core/config.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/table/options.hpp"
 #include "tenon/data/table/text/cell_type.hpp"
 #include "tenon/data/table/text/cells.hpp"

@@ -10,8 +10,8 @@
 #include <string>
 #include <string_view>
 
+#include "tenon/core/config.hpp"
 #include "tenon/data/io/folder.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/table/text/cell_number.hpp"
 
 // Dates are held as days since 1970-01-01, with the time of day as the fraction.

@@ -9,8 +9,8 @@
 #include <string_view>
 #include <system_error>
 
+#include "tenon/core/config.hpp"
 #include "tenon/data/io/folder.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/table/text/cells.hpp"
 
 namespace tenon::detail {

@@ -10,8 +10,8 @@
 #include <string_view>
 #include <utility>
 
+#include "tenon/core/config.hpp"
 #include "tenon/data/io/folder.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/table/options.hpp"
 #include "tenon/data/table/text/cell_date.hpp"
 #include "tenon/data/table/text/cell_number.hpp"

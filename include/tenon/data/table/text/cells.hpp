@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tenon/data/lazy.hpp"
+#include "tenon/core/config.hpp"
 
 // The tokenizer: the one place that knows about quotes, delimiters and padding.
 

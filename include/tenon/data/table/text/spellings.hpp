@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/core/system/platform.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/table/text/cells.hpp"
 
 namespace tenon::detail {

@@ -13,12 +13,12 @@
 #include <string_view>
 #include <utility>
 
+#include "tenon/core/config.hpp"
 #include "tenon/core/error.hpp"
 #include "tenon/data/io/byte_stream.hpp"
 #include "tenon/data/io/file.hpp"
 #include "tenon/data/io/limits.hpp"
 #include "tenon/data/io/open_stream.hpp"
-#include "tenon/data/lazy.hpp"
 #include "tenon/data/table/text/cells.hpp"
 
 namespace tenon::detail {

@@ -1,0 +1,6 @@
+#include "tenon/callbacks/csv_logger.ipp"
+#include "tenon/callbacks/model_checkpoint.ipp"
+#include "tenon/callbacks/tensorboard.ipp"
+#include "tenon/store/checkpoint_file.ipp"
+#include "tenon/store/pictures.ipp"
+#include "tenon/store/weights.ipp"

@@ -1,0 +1,2 @@
+#define TENON_INSTANCE template
+#include "tenon/precompiled/kernels.hpp"

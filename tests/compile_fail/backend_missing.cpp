@@ -1,0 +1,17 @@
+// expect: Write Model{net, Cpu{}}
+
+#include <array>
+#include <utility>
+#include <vector>
+
+#include "tenon/reference.hpp"
+#include "tenon/tenon.hpp"
+
+using namespace tenon;
+
+int main() {
+  Model model{Sequential{Input<6>{}, Dense<3>{}, Softmax{}}, Seed{1}};
+  Trainer trainer{model, Batch<4>{}, Adam{}, CrossEntropy{}};
+  const std::vector<std::pair<std::array<float, 6>, int>> data(8);
+  trainer.fit(data, {.epochs = 2});
+}
