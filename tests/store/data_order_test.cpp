@@ -103,6 +103,17 @@ TEST_CASE("fit leaves alone what has its own shuffle, or relies on its order") {
   CHECK_EQ(held_out.first, held_out.second);
 }
 
+TEST_CASE("fit(x, y) reads each value of an xtensor expression once, however many the epochs") {
+  const xt::xarray<float> x = xt::ones<float>({40, 4});
+  const xt::xarray<int> y = xt::zeros<int>({40, 1});
+  int reads = 0;
+  const auto counted_x = xt::make_lambda_xfunction([&](float value) { return ++reads, value; }, x);
+  Run run;
+  run.trainer.fit(counted_x, y, {.epochs = 2, .log = nullptr});
+  CHECK_EQ(reads, 160);
+  CHECK_EQ(run.trainer.steps(), 20);
+}
+
 TEST_CASE("samples in class order train as well as mixed ones, and the log names the order") {
   std::vector<Point> data = points(300);
   std::ranges::sort(data, {}, &Point::label);

@@ -37,18 +37,20 @@ class Scalars {
 
   /// Its index, or `size()` if all are finite.
   [[nodiscard, gnu::noinline]] Index first_non_finite() const {
+    const Index count = size_;
     // Counting has no early exit, so it is vectorised.
     int faults = 0;
-    for (Index i = 0; are_floats() && i < size_; ++i) faults |= int{!math::is_finite(as<float>()[i])};
-    Index first = are_floats() && faults == 0 ? size_ : 0;
-    while (first < size_ && math::is_finite((*this)[first])) ++first;
+    for (Index i = 0; are_floats() && i < count; ++i) faults |= int{!math::is_finite(as<float>()[i])};
+    Index first = are_floats() && faults == 0 ? count : 0;
+    while (first < count && math::is_finite((*this)[first])) ++first;
     return first;
   }
 
  private:
   std::byte* data_;
-  Index size_;
-  Index width_;
+  // Two words are passed in registers, which matters when samples are tiny.
+  Index size_ : 56;
+  Index width_ : 8;
 };
 
 /// Scalars that own their memory, which starts as zeros.

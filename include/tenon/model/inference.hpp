@@ -46,9 +46,9 @@ class Inference {
   /// The outputs for `count` of the inputs from `first` on, until the next call.
   std::span<const T> run(const ArrayReader& inputs, Index first, Index count) {
     if (count == 0) return {};
+    const auto numbered = [](Index n) { return numbered_sample(n); };
     const Scalars staged{inbox_.open(), count * In::size, sizeof(T)};
-    stage_inputs(engine_, {inputs, In{}, first, [](Index n) { return numbered_sample(n); }}, staged,
-                 vocabulary_of<Net>());
+    stage_inputs(engine_, {inputs, In{}, first, SampleName{numbered}}, staged, vocabulary_of<Net>());
     const Scalars results{results_.own(), count * Out::size, sizeof(T)};
     T* const outputs = on_host ? results.as<T>() : output.in<T>(arena_.data());
     forward(count, inbox_.send(staged.size_bytes()), outputs);

@@ -51,7 +51,7 @@ struct SampleRun {
   const ArrayReader& array;
   const SampleShape& shape;
   Index first;
-  SampleName name;
+  const SampleName& name;
 };
 
 /// Fills `out`. `role` is what errors call the values.

@@ -62,8 +62,9 @@ TENON_COLD TENON_COMPILED std::string index_text(const SampleShape& shape, Index
 TENON_COLD TENON_COMPILED std::string numbered_sample(Index n) { return text("sample ", n); }
 
 /// Whether `is_sound(share, first)` for every share of the values, on the engine's threads.
-inline bool in_all_shares(const EngineBase& engine, Scalars values,
-                          FunctionRef<bool(Scalars, Index)> is_sound) {
+bool in_all_shares(const EngineBase& engine, Scalars values, const auto& is_sound) {
+  constexpr Index too_few_to_share = 1024;
+  if (values.size() <= too_few_to_share) return is_sound(values, 0);
   std::atomic<bool> all = true;
   engine.share_out(values.size(), [&](Index first, Index end) {
     if (!is_sound(values.slice(first, end - first), first)) all = false;

@@ -29,7 +29,7 @@ class Batcher {
         }});
   }
 
-  [[gnu::noinline]] void add(const AnyElement& element, SampleName name) {
+  [[gnu::noinline]] void add(const AnyElement& element, const SampleName& name) {
     batched_ = false;
     const auto [samples, is_batch] = count_samples(element.input, spec_.input, name);
     batched_ = is_batch;
@@ -59,7 +59,7 @@ class Batcher {
   }
 
  private:
-  TENON_COLD void add_batch(const AnyElement& element, Index samples, SampleName name) {
+  TENON_COLD void add_batch(const AnyElement& element, Index samples, const SampleName& name) {
     const bool accumulates = task_ == Task::train && samples > spec_.capacity;
     if (accumulates && !spec_.accumulates) {
       fail(name(0), ": a batch of ", samples, " samples is larger than the Trainer's Batch<", spec_.capacity,
@@ -85,7 +85,8 @@ class Batcher {
     return counted;
   }
 
-  [[gnu::noinline]] void stage(const AnyElement& element, Index first, Index samples, SampleName name) {
+  [[gnu::noinline]] void stage(const AnyElement& element, Index first, Index samples,
+                               const SampleName& name) {
     if (staged_ == 0) slot_ = step_.open();
     const ArenaLayout& layout = step_.layout;
     const auto room = [&](Region region, const SampleShape& shape) {

@@ -22,7 +22,8 @@ TENON_COLD inline const char* advice_on_targets(const StepSpec& spec, const Arra
   return "";
 }
 
-inline void check_targets(const StepSpec& spec, const ArrayReader& target, Index samples, SampleName name) {
+inline void check_targets(const StepSpec& spec, const ArrayReader& target, Index samples,
+                          const SampleName& name) {
   if (holds(target, spec.target, samples)) return;
   fail(name(0), ": the network's output has shape ", shape_text(spec.output.extents), ", so ", samples,
        samples == 1 ? " sample needs " : " samples need ", spec.labels ? "labels" : "targets", " of shape ",
