@@ -1,5 +1,6 @@
 # Passes if compiling SOURCE with the command COMPILE gives exactly one error, and output that holds the text
-# of every `// expect: TEXT` line in SOURCE. Compilers differ in whitespace, so it is ignored.
+# of every `// expect: TEXT` line in SOURCE. After `// expect shown: TEXT`, a source line that the compiler quotes
+# counts too. Compilers differ in whitespace, so it is ignored.
 
 set(ENV{LC_ALL} C)
 execute_process(COMMAND ${COMPILE} ${SOURCE} OUTPUT_VARIABLE output ERROR_VARIABLE output)
@@ -13,15 +14,20 @@ if(NOT count EQUAL 1)
 endif()
 
 string(REGEX REPLACE "[ \t\n]" "" said "${said}")
+string(REGEX REPLACE "[ \t\n]" "" shown "${output}")
 file(READ ${SOURCE} rest)
-if(NOT rest MATCHES "// expect: ")
+if(NOT rest MATCHES "// expect( shown)?: ")
   string(APPEND problems "the file has no `// expect: TEXT` line, so any error would do\n")
 endif()
-while(rest MATCHES "// expect: ([^\n]*)(.*)")
-  set(expected "${CMAKE_MATCH_1}")
-  set(rest "${CMAKE_MATCH_2}")
+while(rest MATCHES "// expect( shown)?: ([^\n]*)(.*)")
+  set(within "${said}")
+  if(CMAKE_MATCH_1)
+    set(within "${shown}")
+  endif()
+  set(expected "${CMAKE_MATCH_2}")
+  set(rest "${CMAKE_MATCH_3}")
   string(REGEX REPLACE "[ \t]" "" squeezed "${expected}")
-  string(FIND "${said}" "${squeezed}" found)
+  string(FIND "${within}" "${squeezed}" found)
   if(found EQUAL -1)
     string(APPEND problems "expected the output to contain: ${expected}\n")
   endif()

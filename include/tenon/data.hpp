@@ -4,6 +4,7 @@
 
 #include "tenon/callbacks/csv_logger.hpp"
 #include "tenon/callbacks/model_checkpoint.hpp"
+#include "tenon/callbacks/resume.hpp"
 #include "tenon/callbacks/tensorboard.hpp"
 #include "tenon/data/arrays/idx.hpp"
 #include "tenon/data/arrays/mnist.hpp"
@@ -33,3 +34,4 @@
 #include "tenon/store/checkpoint_file.hpp"
 #include "tenon/store/pictures.hpp"
 #include "tenon/store/weights.hpp"
+#include "tenon/train/training_run.hpp"

@@ -1,4 +1,4 @@
-// expect: Conv2D<8, Kernel<3>>
+// expect shown: Conv2D<8, Kernel<3>>
 
 #include "tenon/reference.hpp"
 #include "tenon/tenon.hpp"

@@ -65,6 +65,8 @@ BACKEND_TEST("fit(x, y) refuses arrays that do not go together, and names a bad 
   all.labels.push_back(0);
   all.shaped.extents = {4, 8};
   CHECK_ERROR(fit(), "x: ", "(4,)", "shape (4, 8)");
+  all.shaped.extents = {9, 4};
+  CHECK_ERROR(fit(), "x: ", "shape (9, 4)");
   CHECK(run.model.weights() == before);
 
   all.shaped.extents = {8, 4};

@@ -54,6 +54,10 @@ struct Recorded : StatefulRun<B> {
   History history;
 };
 
+void stop_halfway(TrainingRun& run) {
+  if (2 * run.epoch() == run.options().epochs) run.stop();
+}
+
 /// Multiplies by `gain` on the way forward, and by `slope` on the way back.
 struct Amplify {
   static constexpr std::string_view name = "amplify";
@@ -260,6 +264,11 @@ BACKEND_TEST("a Trainer refuses to train weights that its Model has given up") {
   decltype(run.trainer) trainer{*replaced, {}, {}, {}, {}, {}, {.rate = 0.1}};
   replaced.emplace(stateful_net, policies().back());
   CHECK_ERROR(trainer.fit(data, {.log = nullptr}), "new Trainer");
+}
+
+BACKEND_TEST("a plain function is a callback") {
+  StatefulRun<Tested> run{policies().back()};
+  CHECK_EQ(run.trainer.fit(points(4), {.epochs = 6, .log = nullptr}, stop_halfway).epochs.size(), 3);
 }
 
 BACKEND_TEST("a Trainer refuses a second thread, but not its own callbacks") {

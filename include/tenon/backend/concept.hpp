@@ -113,7 +113,7 @@ concept Preparing = requires { requires B::prepares; };
 
 template <class B>
 concept Backend = requires {
-  requires std::floating_point<typename B::Scalar>;
+  requires std::same_as<typename B::Scalar, float> || std::same_as<typename B::Scalar, double>;
   requires std::constructible_from<typename B::Device, const B&>;
   requires std::derived_from<typename B::Device, detail::DeviceBase>;
   requires std::constructible_from<typename B::Engine, typename B::Device&, std::byte*>;

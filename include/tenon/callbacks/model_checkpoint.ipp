@@ -44,7 +44,7 @@ TENON_LAZY class ModelCheckpointHooks final : public Hooks {
     if (!folder_.empty()) {
       // Losing work is worth a line even in a silent run.
       run.offer(folder_.newest([&](const std::string& line) {
-        run.state.options.log != nullptr ? run.note(line) : static_cast<void>(std::cerr << line << '\n');
+        run.options().log != nullptr ? run.note(line) : static_cast<void>(std::cerr << line << '\n');
       }));
     } else if (options_.resume) {
       run.note(text("There is no checkpoint in ", options_.folder.string(), " yet."));

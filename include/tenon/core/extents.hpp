@@ -58,7 +58,7 @@ class Extents {
   template <class Range>
   void append(const Range& extents) {
     for (const auto extent : extents) {
-      if (rank_ == max_rank) detail::fail("an array in a pipeline can have at most ", max_rank, " axes");
+      if (rank_ == max_rank) detail::fail("an array can have at most ", max_rank, " axes");
       extents_[rank_++] = static_cast<std::size_t>(extent);
     }
   }

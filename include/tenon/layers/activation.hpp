@@ -34,9 +34,11 @@ ChainRule<Function> chain_rule(const Function& function) {
 
 }  // namespace detail
 
-/// The member functions that make a function a layer. A struct with tunables lists this in place of deriving
-/// from Activation, because GCC warns about designated initialisers that leave out a base.
+/// The members that make a function a layer, whatever `traits` it states. A struct with tunables lists this
+/// in place of deriving from Activation, because GCC warns about designated initialisers that leave out a
+/// base.
 #define TENON_ACTIVATION_LAYER(function)                                                                    \
+  static constexpr bool pixelwise = true;                                                                   \
   static constexpr auto output(auto input) { return input; }                                                \
   static constexpr ::tenon::Needs needs(auto /*mode*/, auto /*input*/) {                                    \
     return {.input = false, .in_place = true};                                                              \
@@ -52,13 +54,12 @@ ChainRule<Function> chain_rule(const Function& function) {
 /// fuses.
 template <class Function>
 struct Activation {
-  static constexpr LayerTraits traits{.pixelwise = true};
   TENON_ACTIVATION_LAYER(static_cast<const Function&>(*this))
 };
 
 struct ReLU : Activation<ReLU> {
   static constexpr std::string_view name = "re_lu";
-  static constexpr LayerTraits traits{.pixelwise = true, .monotonic = true};
+  static constexpr LayerTraits traits{.monotonic = true};
 
   template <class V>
   TENON_KERNEL V operator()(V x) const {
@@ -72,7 +73,7 @@ struct ReLU : Activation<ReLU> {
 
 struct Tanh : Activation<Tanh> {
   static constexpr std::string_view name = "tanh";
-  static constexpr LayerTraits traits{.pixelwise = true, .monotonic = true};
+  static constexpr LayerTraits traits{.monotonic = true};
 
   template <class V>
   TENON_KERNEL V operator()(V x) const {
@@ -86,7 +87,7 @@ struct Tanh : Activation<Tanh> {
 
 struct Sigmoid : Activation<Sigmoid> {
   static constexpr std::string_view name = "sigmoid";
-  static constexpr LayerTraits traits{.pixelwise = true, .monotonic = true};
+  static constexpr LayerTraits traits{.monotonic = true};
 
   template <class V>
   TENON_KERNEL V operator()(V x) const {

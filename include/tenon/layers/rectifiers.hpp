@@ -16,7 +16,7 @@ struct Linear : Activation<Linear>, Identity {
 
 struct LeakyReLU {
   static constexpr std::string_view name = "leaky_re_lu";
-  static constexpr LayerTraits traits{.pixelwise = true, .monotonic = true};
+  static constexpr LayerTraits traits{.monotonic = true};
 
   float negative_slope = 0.3F;
 
@@ -39,7 +39,7 @@ struct LeakyReLU {
 /// A ReLU that stops at 6.
 struct ReLU6 : Activation<ReLU6> {
   static constexpr std::string_view name = "re_lu6";
-  static constexpr LayerTraits traits{.pixelwise = true, .monotonic = true};
+  static constexpr LayerTraits traits{.monotonic = true};
 
   template <class V>
   TENON_KERNEL V operator()(V x) const {
@@ -54,7 +54,7 @@ struct ReLU6 : Activation<ReLU6> {
 /// x, or `alpha * (e^x - 1)` below zero.
 struct ELU {
   static constexpr std::string_view name = "elu";
-  static constexpr LayerTraits traits{.pixelwise = true, .monotonic = true};
+  static constexpr LayerTraits traits{.monotonic = true};
 
   float alpha = 1;
 
@@ -77,7 +77,7 @@ struct ELU {
 /// The ELU whose constants keep activations at unit variance.
 struct SELU : Activation<SELU> {
   static constexpr std::string_view name = "selu";
-  static constexpr LayerTraits traits{.pixelwise = true, .monotonic = true};
+  static constexpr LayerTraits traits{.monotonic = true};
   static constexpr float alpha = 1.67326324F;
   static constexpr float scale = 1.05070098F;
 
@@ -94,7 +94,7 @@ struct SELU : Activation<SELU> {
 /// log(1 + e^x)
 struct Softplus : Activation<Softplus> {
   static constexpr std::string_view name = "softplus";
-  static constexpr LayerTraits traits{.pixelwise = true, .monotonic = true};
+  static constexpr LayerTraits traits{.monotonic = true};
 
   template <class V>
   TENON_KERNEL V operator()(V x) const {
@@ -112,7 +112,7 @@ struct Softplus : Activation<Softplus> {
 /// `steepness * x + 0.5`, held within [0, 1]. Keras 2 had a steepness of 0.2.
 struct HardSigmoid {
   static constexpr std::string_view name = "hard_sigmoid";
-  static constexpr LayerTraits traits{.pixelwise = true, .monotonic = true};
+  static constexpr LayerTraits traits{.monotonic = true};
 
   float steepness = 1.0F / 6;
 

@@ -9,7 +9,6 @@ namespace tenon {
 /// `x * scale + offset`
 struct Rescaling {
   static constexpr std::string_view name = "rescaling";
-  static constexpr LayerTraits traits{.pixelwise = true};
 
   float scale = 1;
   float offset = 0;

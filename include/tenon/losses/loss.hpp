@@ -63,10 +63,10 @@ TENON_KERNEL T mean_of_terms(const L& loss, Row row, View<const T> y, View<const
   });
 }
 
-template <class L>
-concept ScoresRows = requires(const L& loss, ScalarRow<float> row, View<const float> y,
-                              View<const typename L::Target::template Element<float>> target) {
-  { loss(row, y, target, LossGradient<float>{}) } -> std::convertible_to<float>;
+template <class L, class T>
+concept ScoresRows = requires(const L& loss, ScalarRow<T> row, View<const T> y,
+                              View<const typename L::Target::template Element<T>> target) {
+  { loss(row, y, target, LossGradient<T>{}) } -> std::convertible_to<T>;
 };
 
 }  // namespace detail
@@ -78,8 +78,9 @@ concept ScoresRows = requires(const L& loss, ScalarRow<float> row, View<const fl
 /// which returns the row's loss, and calls `gradient(at, slope)` for each element. The trainer takes the
 /// mean.
 template <class L>
-concept Loss = (std::is_same_v<typename L::Target, Labels> || std::is_same_v<typename L::Target, Values>) &&
-               (detail::loss_traits<L>.pools_batch || detail::ScoresRows<L>);
+concept Loss =
+    (std::is_same_v<typename L::Target, Labels> || std::is_same_v<typename L::Target, Values>) &&
+    (detail::loss_traits<L>.pools_batch || detail::ScoresRows<L, float> || detail::ScoresRows<L, double>);
 
 /// Derive from `ElementLoss<YourStruct>`, with a `term(y, target)` that returns one element's loss and slope.
 template <class L>

@@ -24,11 +24,14 @@ namespace detail {
 template <class M>
 inline constexpr MetricTraits metric_traits = declared_traits<MetricTraits, M>();
 
-template <class M, class Target>
-concept RowMetric =
-    requires(const M& metric, ScalarRow<float> row, View<const float> y, View<const Target> target) {
-      { metric(row, y, target) } -> std::convertible_to<float>;
+template <class M, class T, class Target>
+concept ComparesRows =
+    requires(const M& metric, ScalarRow<T> row, View<const T> y, View<const Target> target) {
+      { metric(row, y, target) } -> std::convertible_to<T>;
     };
+
+template <class M, class T>
+concept RowMetric = ComparesRows<M, T, T> || ComparesRows<M, T, std::int32_t>;
 
 template <class M>
 concept ConfusionMetric = requires(const M& metric, const ConfusionMatrix& matrix) { metric.from(matrix); };
@@ -50,6 +53,6 @@ TENON_KERNEL Index class_of(const Row& row, const View<const T>& values) {
 template <class M>
 concept Metric = requires {
   { M::name } -> std::convertible_to<std::string_view>;
-} && (detail::ConfusionMetric<M> || detail::RowMetric<M, float> || detail::RowMetric<M, std::int32_t>);
+} && (detail::ConfusionMetric<M> || detail::RowMetric<M, float> || detail::RowMetric<M, double>);
 
 }  // namespace tenon

@@ -21,7 +21,8 @@ namespace tenon::detail {
       bool same = extra == 0 || extra == 1;
       for (Index axis = 0; same && axis < wanted; ++axis)
         same = std::cmp_equal((*array.shape)[extra + axis], shape.extents[axis]);
-      if (same) return {extra == 1 ? static_cast<Index>((*array.shape)[0]) : 1, extra == 1};
+      const Index samples = extra == 1 ? static_cast<Index>((*array.shape)[0]) : 1;
+      if (same && array.size == samples * shape.size) return {samples, extra == 1};
     }
   } else if (array.size == shape.size) {
     return {1, false};

@@ -68,7 +68,7 @@ class Trainer {
         "After its options, fit takes at most one Validation, and callbacks: functions of a "
         "TrainingRun&, or structs with on_train_begin, on_epoch_begin, on_step_end, on_epoch_end or "
         "on_train_end.");
-    return detail::fit(*step_, refer_to<true>(data), options, {extra(with_samples(given))...},
+    return detail::fit(*step_, refer_to<true>(data), options, {extra(as_object(given))...},
                        detail::optimised);
   }
 
@@ -144,11 +144,14 @@ class Trainer {
     return {std::type_identity<typename Plan::Group>{}, data};
   }
 
-  /// Turns `Validation{x, y}` into `Validation{data}`, and leaves all else as it is.
+  /// Turns `Validation{x, y}` into `Validation{data}`, and a function into a pointer. All else stays as it
+  /// is.
   template <class Given>
-  static decltype(auto) with_samples(Given& given) {
+  static decltype(auto) as_object(Given& given) {
     if constexpr (detail::is_validation<std::remove_const_t<Given>> && requires { given.y; }) {
       return Validation{detail::array_samples(Plan::spec, given.x, given.y)};
+    } else if constexpr (std::is_function_v<Given>) {
+      return &given;
     } else {
       return (given);
     }

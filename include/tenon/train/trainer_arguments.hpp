@@ -39,12 +39,20 @@ using FoundAmong = decltype((FoundArguments<>{} + ... + std::type_identity<Argum
 template <class... Arguments>
 consteval bool explain_order() {
   constexpr bool has_batch = (0 + ... + capacity_of<Arguments>) > 0;
+  constexpr bool has_optimizer = (Optimizer<Arguments> || ...);
+  constexpr bool has_loss = (Loss<Arguments> || ...);
   static_assert(has_batch,
                 "A Trainer needs the size of its batches. Write Trainer{model, Batch<32>{}, optimizer, loss, "
                 "metrics...}.");
-  static_assert(!has_batch,
-                "A Trainer takes the optimizer and then the loss. Write Trainer{model, Batch<32>{}, Adam{}, "
-                "CrossEntropy{}, metrics...}.");
+  static_assert(!has_batch || has_optimizer,
+                "A Trainer needs an optimizer, such as Adam{}. One of your own has `slots`, `learning_rate` "
+                "and `V update(weight, gradient, rate, slots) const`.");
+  static_assert(!has_batch || !has_optimizer || has_loss,
+                "A Trainer needs a loss, such as CrossEntropy{}. One of your own has a `Target` and `T "
+                "operator()(row, y, target, gradient) const`.");
+  static_assert(!has_batch || !has_optimizer || !has_loss,
+                "A Trainer takes the Batch, the optimizer and then the loss. Write Trainer{model, "
+                "Batch<32>{}, Adam{}, CrossEntropy{}, metrics...}.");
   return true;
 }
 

@@ -7,6 +7,7 @@
 #include "tenon/core/run/checkpoint.hpp"
 #include "tenon/core/run/logs.hpp"
 #include "tenon/train/callback.hpp"
+#include "tenon/train/fit_options.hpp"
 
 namespace tenon {
 namespace detail {
@@ -20,6 +21,7 @@ class TrainingRun {
   TrainingRun(const TrainingRun&) = delete;
   TrainingRun& operator=(const TrainingRun&) = delete;
 
+  [[nodiscard]] const FitOptions& options() const;
   /// The epoch in progress, counted from 1, or else the last one finished.
   [[nodiscard]] int epoch() const;
   [[nodiscard]] bool in_epoch() const;

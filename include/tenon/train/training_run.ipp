@@ -12,6 +12,7 @@
 
 namespace tenon {
 
+TENON_COMPILED const FitOptions& TrainingRun::options() const { return state.options; }
 TENON_COMPILED int TrainingRun::epoch() const { return state.epoch(); }
 TENON_COMPILED bool TrainingRun::in_epoch() const { return state.in_epoch; }
 TENON_COMPILED std::int64_t TrainingRun::steps() const { return state.step.steps; }

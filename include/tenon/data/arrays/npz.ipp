@@ -30,8 +30,7 @@ TENON_COLD inline std::vector<StoredArray> list_arrays(const SharedFile& file, c
   const ZipDirectory directory{file};
   std::vector<StoredArray> arrays;
   for (std::size_t i = 0; i < directory.size(); ++i) {
-    auto* const location = new NpzMember;
-    StoredArray array{location};
+    const auto location = boxed<NpzMember>();
     location->member = directory.member(i);
     std::string_view key = location->member.name;
     if (key.ends_with('/') || key.starts_with("__MACOSX/")) continue;
@@ -39,7 +38,7 @@ TENON_COLD inline std::vector<StoredArray> list_arrays(const SharedFile& file, c
     location->name = key;
     location->origin.append(file->name()).append(", array '").append(key).append("'");
     location->limits = limits;
-    arrays.push_back(std::move(array));
+    arrays.emplace_back(location);
   }
   return arrays;
 }

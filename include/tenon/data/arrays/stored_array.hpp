@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tenon/core/dtype.hpp"
@@ -19,9 +20,8 @@ namespace tenon {
 /// An array in a file, not yet read. It keeps the file open, and may be copied and used from any thread.
 class StoredArray {
  public:
-  /// Takes over a location that was made with `new`.
-  explicit StoredArray(detail::ArrayLocation* location)
-      : location_{detail::adopt(location, detail::destroy<detail::ArrayLocation>), location} {}
+  explicit StoredArray(std::shared_ptr<const detail::ArrayLocation> location)
+      : location_{std::move(location)} {}
 
   /// Its key in an NPZ file, or else the stem of the file's name.
   [[nodiscard]] const std::string& name() const& { return location_->name; }

@@ -22,14 +22,13 @@ struct ArrayFile final : ArrayLocation {
 TENON_COLD TENON_COMPILED StoredArray open_array(const std::filesystem::path& path,
                                                  ArrayDecoder::ReadHeader read_header,
                                                  const ReadLimits& limits) {
-  auto* const location = new ArrayFile;
-  StoredArray array{location};
+  const auto location = boxed<ArrayFile>();
   location->name = path.stem().string();
   location->origin = path.string();
   location->limits = limits;
   location->file = open_file(path);
   location->read_header = read_header;
-  return array;
+  return StoredArray{location};
 }
 
 }  // namespace detail

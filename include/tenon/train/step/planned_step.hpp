@@ -42,6 +42,7 @@ class PlannedStep final : public TrainingStep {
   [[nodiscard]] ProcessGroup& group() override { return group_; }
 
   static void enable_evaluation(TrainingStep& step) {
+    const Exclusive call = step.exclusive();
     step.evaluate = [](TrainingStep& self, Index samples, std::byte* batch) {
       static_cast<PlannedStep&>(self).evaluate_batch(samples, batch);
     };
