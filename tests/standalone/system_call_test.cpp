@@ -44,6 +44,10 @@ TEST_CASE("predicting on one thread makes no system call") {
                     Cpu{.threads = 1}};
   Predictor predictor{model, Batch<1>{}};
   const std::vector<float> input(240, 0.5F);
+#if defined(TENON_TEST_SANITIZED)
+  // UndefinedBehaviorSanitizer makes system calls of its own when it first meets a polymorphic type.
+  predictor(input);
+#endif
   CHECK(needs_no_system_call([&] { predictor(input); }));
 #if defined(__linux__)
   CHECK_FALSE(needs_no_system_call([] { syscall(SYS_getppid); }));

@@ -111,7 +111,8 @@ class AnyCallback {
  public:
   AnyCallback() = default;
   template <class Given, class C = std::remove_const_t<Given>>
-  explicit AnyCallback(Given* callback) : callback_{const_cast<C*>(callback)}, make_{make<Given>} {
+  explicit AnyCallback(Given* callback)
+      : callback_{static_cast<void*>(const_cast<C*>(callback))}, make_{make<Given>} {
     if constexpr (BuiltInCallback<C>) writes_output = C::writes_output;
     if constexpr (BuiltInCallback<C> && requires { callback->on_signal; })
       catches_signals = callback->on_signal;

@@ -40,6 +40,7 @@ class Trainer {
 
   TENON_COLD Trainer(M& model, Batch<Capacity> /*batch*/, const Rule& optimizer, const LossFunction& loss,
                      const Extras&... extras) {
+    Plan::check();
     detail::check_learning_rate(optimizer.learning_rate);
     detail::validate(optimizer);
     detail::validate(loss);

@@ -76,37 +76,6 @@ struct TrainingPlan {
   static constexpr bool drops_last_layer =
       loss.replaces_last_layer && (softmax_loss ? ends_in_softmax : ends_in_sigmoid);
 
-  static_assert(
-      Known::template count<Extras...> + Metrics::size == sizeof...(Extras) &&
-          Known::template once<Extras...>,
-      "After the loss, a Trainer takes metrics, and at most one each of: a kind of clipping; ClassWeights; "
-      "SampleWeights; a schedule; a MemoryBudget; DataParallel; RetainGradients, EagerUpdates or "
-      "Accumulate.");
-  static_assert(
-      !(accumulates && M::counts.mixes_samples),
-      "Accumulate cannot be exact with BatchNorm, which would see each micro-batch alone. Use a larger "
-      "Batch with a MemoryBudget.");
-  static_assert(Metrics::size < Scores::size, "A Trainer takes up to seven metrics.");
-  static_assert(!(std::is_same_v<Gradients, EagerUpdates> && (clips || parallel)),
-                "Clipping and DataParallel need the whole gradient, so they cannot go with EagerUpdates.");
-  static_assert(!M::fits || M::counts.trainable > 0, "This network has nothing to train.");
-  static_assert(
-      !M::fits || !softmax_loss || !loss.replaces_last_layer || ends_in_softmax,
-      "CrossEntropy needs a network that ends in Softmax. For raw logits, use CrossEntropy<FromLogits>.");
-  static_assert(!softmax_loss || loss.replaces_last_layer || !ends_in_softmax,
-                "This loss takes logits, but the network ends in Softmax. Remove FromLogits or the Softmax.");
-  static_assert(!M::fits || Out::channels > 1 || !softmax_loss,
-                "CrossEntropy needs one output for each class, so at least two.");
-  static_assert(!M::fits || !sigmoid_loss ||
-                    (loss.replaces_last_layer == ends_in_sigmoid && !ends_in_softmax),
-                "BinaryCrossEntropy needs a network that ends in Sigmoid, or with FromLogits in raw logits.");
-  static_assert(
-      !loss.pools_batch || (!accumulates && !weighs_samples && std::is_same_v<Weighting, NoClassWeights>),
-      "This loss is one number for the whole batch, so it cannot go with Accumulate or with weights.");
-  static_assert(!M::fits || std::is_same_v<Weighting, NoClassWeights> ||
-                    std::is_same_v<Weighting, ClassWeights<classes>>,
-                "ClassWeights needs one weight for each class of the network's output.");
-
   static constexpr StepSpec spec{
       .input = In{},
       .output = Out{},
@@ -149,6 +118,41 @@ struct TrainingPlan {
 
   static constexpr ArenaLayout layout =
       lay_out(spec, Strategy::slice, Strategy::arena_size, Strategy::recomputes);
+
+  /// In a function, because Clang gives up on a class whose own assertion fails, and more errors follow.
+  static void check() {
+    static_assert(
+        Known::template count<Extras...> + Metrics::size == sizeof...(Extras) &&
+            Known::template once<Extras...>,
+        "After the loss, a Trainer takes metrics, and at most one each of: a kind of clipping; ClassWeights; "
+        "SampleWeights; a schedule; a MemoryBudget; DataParallel; RetainGradients, EagerUpdates or "
+        "Accumulate.");
+    static_assert(
+        !(accumulates && M::counts.mixes_samples),
+        "Accumulate cannot be exact with BatchNorm, which would see each micro-batch alone. Use a larger "
+        "Batch with a MemoryBudget.");
+    static_assert(Metrics::size < Scores::size, "A Trainer takes up to seven metrics.");
+    static_assert(!(std::is_same_v<Gradients, EagerUpdates> && (clips || parallel)),
+                  "Clipping and DataParallel need the whole gradient, so they cannot go with EagerUpdates.");
+    static_assert(!M::fits || M::counts.trainable > 0, "This network has nothing to train.");
+    static_assert(
+        !M::fits || !softmax_loss || !loss.replaces_last_layer || ends_in_softmax,
+        "CrossEntropy needs a network that ends in Softmax. For raw logits, use CrossEntropy<FromLogits>.");
+    static_assert(
+        !softmax_loss || loss.replaces_last_layer || !ends_in_softmax,
+        "This loss takes logits, but the network ends in Softmax. Remove FromLogits or the Softmax.");
+    static_assert(!M::fits || Out::channels > 1 || !softmax_loss,
+                  "CrossEntropy needs one output for each class, so at least two.");
+    static_assert(
+        !M::fits || !sigmoid_loss || (loss.replaces_last_layer == ends_in_sigmoid && !ends_in_softmax),
+        "BinaryCrossEntropy needs a network that ends in Sigmoid, or with FromLogits in raw logits.");
+    static_assert(
+        !loss.pools_batch || (!accumulates && !weighs_samples && std::is_same_v<Weighting, NoClassWeights>),
+        "This loss is one number for the whole batch, so it cannot go with Accumulate or with weights.");
+    static_assert(!M::fits || std::is_same_v<Weighting, NoClassWeights> ||
+                      std::is_same_v<Weighting, ClassWeights<classes>>,
+                  "ClassWeights needs one weight for each class of the network's output.");
+  }
 };
 
 }  // namespace tenon::detail
